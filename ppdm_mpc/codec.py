@@ -1,0 +1,58 @@
+"""Typed MessagePack for values that cross the wire or rest on disk. Decoding runs no code."""
+
+from fractions import Fraction
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from ppdm_mpc.errors import PeerError
+
+T = TypeVar("T")
+
+_ARRAY = 1
+_DTYPES = {
+    np.dtype(code).str for code in ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f8")
+}
+
+
+def encode(value: object) -> bytes:
+    """Encode builtins, dataclasses, structs, fractions and numeric arrays."""
+    return msgspec.msgpack.encode(value, enc_hook=_flatten)
+
+
+def decode(payload: bytes | memoryview, kind: type[T]) -> T:
+    """Decode a value of the given type, or raise `PeerError`."""
+    try:
+        return msgspec.msgpack.decode(payload, type=kind, ext_hook=_array, dec_hook=_restore)
+    except (ValueError, TypeError, ArithmeticError, RecursionError) as error:
+        raise PeerError(f"A malformed message arrived in place of {kind!r}.") from error
+
+
+def _flatten(value: object) -> object:
+    if isinstance(value, Fraction):
+        return str(value.numerator), str(value.denominator)  # they may pass 64 bits
+    if isinstance(value, np.ndarray):
+        layout = (value.dtype.str, value.shape, memoryview(value.ravel()).cast("B"))
+        return msgspec.msgpack.Ext(_ARRAY, msgspec.msgpack.encode(layout))
+    if isinstance(value, np.generic):
+        return value.item()
+    raise NotImplementedError(type(value).__name__)
+
+
+def _array(code: int, payload: memoryview) -> object:
+    dtype, shape, content = msgspec.msgpack.decode(
+        payload, type=tuple[str, tuple[int, ...], bytearray]
+    )
+    if code != _ARRAY or dtype not in _DTYPES:
+        raise ValueError("not a numeric array")
+    return np.frombuffer(content, dtype).reshape(shape)
+
+
+def _restore(kind: Any, value: Any) -> object:
+    if kind is Fraction:
+        numerator, denominator = msgspec.convert(value, tuple[str, str])
+        return Fraction(int(numerator), int(denominator))
+    if not isinstance(value, np.ndarray):
+        raise TypeError("not an array")
+    return value

@@ -1,0 +1,1 @@
+"""Kernels that count itemsets in one site's rows."""

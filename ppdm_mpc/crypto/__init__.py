@@ -1,0 +1,1 @@
+"""Cryptographic building blocks, with no network in them."""

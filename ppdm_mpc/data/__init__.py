@@ -1,0 +1,1 @@
+"""Files, frames and SQL become transactions."""

@@ -1,0 +1,65 @@
+"""The lists of items that a job can carry, read from a file or taken as given."""
+
+import csv
+import io
+import os
+import unicodedata
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from ppdm_mpc.options import exact, texts
+
+
+def names(value: object) -> tuple[str, ...]:
+    """Distinct item names, tidied as a site tidies its own."""
+    tidied = (unicodedata.normalize("NFC", name).strip() for name in texts(value))
+    return tuple(sorted(set(filter(None, tidied))))
+
+
+def catalogue(value: object) -> tuple[str, ...]:
+    """Names, or a file with one on each line."""
+    found = names(_read(value).splitlines() if isinstance(value, str | os.PathLike) else value)
+    if not found:
+        raise ValueError("it names no item. Put one name on each line.")
+    return found
+
+
+def taxonomy(value: object) -> tuple[tuple[str, str], ...]:
+    """Pairs of an item and its parent, from rows that run from an item to its widest group."""
+    chains = ([name for cell in row for name in names(cell)] for row in _rows(value))
+    return tuple(sorted({pair for chain in chains for pair in pairwise(chain)}))
+
+
+def item_supports(value: object) -> tuple[tuple[str, Fraction], ...]:
+    """Pairs of an item and its own minimum support."""
+    supports = {}
+    for row in _rows(value):
+        if len(row) != 2 or not names(row[0]):
+            raise ValueError("each row needs an item and its minimum support.")
+        supports[names(row[0])[0]] = exact(row[1])
+    return tuple(sorted(supports.items()))
+
+
+def _rows(value: Any) -> Iterable[Any]:
+    """The rows of a mapping, a frame, a list, or a CSV file with a header."""
+    if isinstance(value, str | os.PathLike):
+        text = _read(value).lstrip()
+        separator = max(",;\t", key=text.partition("\n")[0].count)
+        rows = csv.reader(io.StringIO(text), delimiter=separator)
+        return [row for row in rows if any(cell.strip() for cell in row)][1:]
+    if isinstance(value, Mapping):
+        return value.items()
+    rows = value.to_numpy().tolist() if hasattr(value, "to_numpy") else value
+    return [[cell for cell in row if cell is not None and cell == cell] for row in rows]
+
+
+def _read(path: str | os.PathLike[str]) -> str:
+    try:
+        return Path(path).read_text("utf-8-sig")
+    except OSError as error:
+        raise ValueError(f"{error.strerror}. Give the path of a text file.") from None
+    except UnicodeDecodeError:
+        raise ValueError("it is not UTF-8 text. Save it as UTF-8.") from None

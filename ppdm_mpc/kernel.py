@@ -1,0 +1,75 @@
+"""How hot loops are compiled, and how they share the cores."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from filelock import FileLock
+from numba.core import event
+from numba.extending import intrinsic
+
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def kernel(function: F) -> F:
+    """Compile on first use, without the GIL, and keep the machine code on disk."""
+    dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compile_alone = dispatcher.compile
+
+    def compile_once(signature: Any) -> Any:
+        # Sites on one machine meet a new kernel together: one compiles, and the rest load it.
+        name = f"{function.__module__}.{function.__name__}.lock"
+        with FileLock(Path(dispatcher.stats.cache_path, name)):
+            return compile_alone(signature)
+
+    dispatcher.compile = compile_once
+    return cast(F, dispatcher)
+
+
+def cores() -> int:
+    """The threads that this process may keep busy: `PPDM_THREADS`, or one for each core."""
+    return int(os.environ.get("PPDM_THREADS", numba.config.NUMBA_DEFAULT_NUM_THREADS))
+
+
+def on_all_cores(work: Callable[[T], R], parts: Iterable[T]) -> list[R]:
+    """Map `work`, which should release the GIL, over the parts."""
+    return list(map(work, parts) if cores() == 1 else _pool().map(work, parts))
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(cores(), "kernel")
+
+
+def _popcount(_context: Any, word: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return numba.int64(numba.uint64), emit
+
+
+popcount: Callable[[Any], int] = intrinsic(_popcount)
+
+
+@cache
+def _explain_the_wait() -> None:
+    logging.getLogger("ppdm.kernel").info("Compiling kernels for this machine; this happens once.")
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    def on_start(self, compilation: Any) -> None:
+        if compilation.data["dispatcher"].py_func.__module__.startswith("ppdm"):
+            _explain_the_wait()
+
+    def on_end(self, compilation: Any) -> None:
+        """Nothing to say, but Numba requires the method."""
+
+
+event.register("numba:compile", _FirstCompilation())

@@ -1,0 +1,1 @@
+"""Candidates, the level-wise loop, and what it finds."""

@@ -1,0 +1,86 @@
+"""What a job gives the analyst, in the compact form that is stored and sent."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ppdm_mpc.arrays import Array, Flags, Indices
+
+UNKNOWN = np.iinfo(np.int64).min  # in place of a number that was not opened
+
+
+@dataclass(frozen=True)
+class Layer:
+    """The patterns of one length, as a layer of a prefix tree, sorted by parent and then tail.
+
+    A pattern that is not `reported` is no part of the result. It is there as another's prefix, or
+    because a rule's measures need its count.
+    """
+
+    parent: Indices  # the pattern without its last item, in the layer before; 0 in the first
+    tail: Indices  # the last item, as an index into the outcome's names
+    reported: Flags
+    numbers: dict[str, Array]  # "count", "utility", "count_low", ...; none under `patterns`
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Rules that the job itself chose. Patterns are numbered through all layers, in order."""
+
+    antecedent: Indices
+    consequent: Indices
+    numbers: dict[str, Array] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    names: list[str]  # in sorted order
+    transactions: int
+    layers: list[Layer]
+    rules: Rules | None = None  # None when rules follow from the counts
+    min_count: int = 0  # the threshold in rows that the job came to
+    decimals: int = 0  # utilities are in units of 10^-decimals
+    owners: list[str] | None = None  # in a vertical job, the site of each item
+    notes: list[str] = field(default_factory=list)  # public remarks for the closing summary
+
+
+def spell_out(layers: Sequence[Layer]) -> list[Indices]:
+    """For each layer, a matrix with a pattern's items in each row."""
+    matrices, above = [], np.zeros((1, 0), np.int32)
+    for layer in layers:
+        above = np.column_stack([above[layer.parent], layer.tail])
+        matrices.append(above)
+    return matrices
+
+
+def layers_of(groups: Sequence[tuple[Indices, Flags, Mapping[str, Array]]]) -> list[Layer]:
+    """The prefix tree of any patterns, given as matrices with their flags and numbers.
+
+    Groups may come in any order, and missing prefixes are added. A pattern given twice is reported
+    if either copy is, and takes the numbers of the later group.
+    """
+    groups = [group for group in groups if len(group[0])]
+    columns = {name: values.dtype for _, _, numbers in groups for name, values in numbers.items()}
+    nodes = [np.zeros(len(items), np.int64) for items, _, _ in groups]
+    layers = []
+    for depth in range(max((items.shape[1] for items, _, _ in groups), default=0)):
+        deep = [g for g, (items, _, _) in enumerate(groups) if items.shape[1] > depth]
+        edges = [nodes[g] << 32 | groups[g][0][:, depth] for g in deep]
+        distinct, place = np.unique(np.concatenate(edges), return_inverse=True)
+        layer = Layer(
+            (distinct >> 32).astype(np.int32),
+            (distinct & 0xFFFFFFFF).astype(np.int32),
+            np.zeros(len(distinct), np.bool_),
+            {name: np.full(len(distinct), UNKNOWN, dtype) for name, dtype in columns.items()},
+        )
+        ends = np.cumsum([len(part) for part in edges])
+        for g, here in zip(deep, np.split(place, ends[:-1]), strict=True):
+            nodes[g] = here
+            items, reported, numbers = groups[g]
+            if items.shape[1] == depth + 1:
+                layer.reported[here[reported]] = True
+                for name, values in numbers.items():
+                    layer.numbers[name][here] = values
+        layers.append(layer)
+    return layers

@@ -1,0 +1,1 @@
+"""The link that protocols talk through: in memory, and over gRPC."""
