@@ -1,0 +1,1 @@
+"""Who the members are, what they sign, and which jobs are safe among them."""
