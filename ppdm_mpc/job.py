@@ -93,7 +93,7 @@ class Job:
 
     key_bits: Annotated[int, _count("Paillier: the key's size.", "BITS")] = 3072
     link_speed: Annotated[int, _count("Megabits a second, to pick a protocol.", "MBIT")] = 1000
-    max_itemsets: Annotated[int, _count("Stop if the result would be larger.")] = 10_000_000
+    max_itemsets: Annotated[int, _count("Stop if the result would be larger.")] = 5_000_000
 
     @classmethod
     def of(cls, **options: Any) -> "Job":

@@ -45,6 +45,11 @@ class Transactions:
             items = (np.unique(rows << 32 | items) & 0xFFFFFFFF).astype(np.int32)
         return np.bincount(items, minlength=len(self.names))
 
+    def distinct(self, catalogue: Sequence[str]) -> list[str]:
+        """The catalogue in order, without the second spelling of any item."""
+        keys = catalogue if self.exact_case else map(fold, catalogue)
+        return sorted(dict(zip(keys, catalogue, strict=True)).values())
+
     def places_in(self, catalogue: Sequence[str]) -> Indices:
         """For each of this site's items, its index in the catalogue, or -1."""
         keys = catalogue if self.exact_case else map(fold, catalogue)

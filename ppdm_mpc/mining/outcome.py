@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +23,11 @@ class Layer:
     tail: Indices  # the last item, as an index into the outcome's names
     reported: Flags
     numbers: dict[str, Array]  # "count", "utility", "count_low", ...; none under `patterns`
+
+    @cached_property
+    def edges(self) -> Array:
+        """Parent and tail as one sorted key, and a last key that matches nothing."""
+        return np.append(self.parent.astype(np.int64) << 32 | self.tail, np.iinfo(np.int64).max)
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,27 @@ def spell_out(layers: Sequence[Layer]) -> list[Indices]:
         above = np.column_stack([above[layer.parent], layer.tail])
         matrices.append(above)
     return matrices
+
+
+def locate(layers: Sequence[Layer], items: Indices, taken: Flags | None = None) -> Indices:
+    """The number, through all layers, of each row's pattern, or -1 if the tree lacks it.
+
+    With `taken`, a row stands for the pattern of its marked items alone.
+    """
+    taken = np.ones(items.shape, np.bool_) if taken is None else taken
+    lengths = taken.sum(axis=1)
+    starts, flat = np.cumsum(lengths) - lengths, items[taken]
+    numbers, first = np.full(len(items), -1, np.int32), 0
+    rows = np.flatnonzero(lengths)
+    nodes = np.zeros(len(rows), np.int64)
+    for depth, layer in enumerate(layers[: items.shape[1]]):
+        edges = nodes << 32 | flat[starts[rows] + depth]
+        nodes = np.searchsorted(layer.edges, edges)
+        present = layer.edges[nodes] == edges
+        ends = lengths[rows] == depth + 1
+        numbers[rows[present & ends]] = first + nodes[present & ends]
+        rows, nodes, first = rows[present & ~ends], nodes[present & ~ends], first + len(layer.tail)
+    return numbers
 
 
 def layers_of(groups: Sequence[tuple[Indices, Flags, Mapping[str, Array]]]) -> list[Layer]:

@@ -1,0 +1,113 @@
+"""Rules with no count opened: X -> Y holds at p/q when q count(XY) - p count(X) is at least 0.
+
+That is one more shared number, and it passes through the same threshold. Moving an item to the
+right of a rule can only lower its confidence, so right sides grow from the rules that passed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from ppdm_mpc.arrays import Array, Flags, Indices, Shares
+from ppdm_mpc.data.transactions import fold
+from ppdm_mpc.errors import LimitError
+from ppdm_mpc.job import Job
+from ppdm_mpc.mining.counter import Counter, job_ring
+from ppdm_mpc.mining.levels import Level
+from ppdm_mpc.mining.outcome import Rules, locate
+from ppdm_mpc.protocols.party import Party, Progress
+from ppdm_mpc.protocols.threshold import at_least
+
+_ITEMSETS_AT_ONCE = 1 << 13
+_RECOUNT_AT_ONCE = 1 << 18
+_IN_FLIGHT = 16
+
+
+@dataclass(frozen=True)
+class _Splits:
+    """Rules over itemsets of one length."""
+
+    items: Indices
+    right: Flags  # which of the items are on the right
+    last: Array  # the position that was last moved there; only later ones may follow
+
+    def __getitem__(self, which: Array) -> "_Splits":
+        return _Splits(self.items[which], self.right[which], self.last[which])
+
+    def moved(self, may_move: Flags) -> "_Splits":
+        """Each way to move one more item to the right, leaving one on the left."""
+        later = np.arange(self.items.shape[1]) > self.last[:, None]
+        spare = (~self.right).sum(axis=1, keepdims=True) > 1
+        rule, position = np.nonzero(later & spare & ~self.right & may_move[self.items])
+        right = self.right[rule]
+        right[np.arange(len(rule)), position] = True
+        return _Splits(self.items[rule], right, position)
+
+
+async def confident_rules(
+    party: Party, job: Job, counter: Counter, levels: Sequence[Level]
+) -> Rules:
+    """Test the rules of the reported itemsets. The levels hold all of those itemsets' subsets."""
+    party, confidence = party.step("confidence"), job.min_confidence or Fraction(1)
+    layers, dtype = [level.layer for level in levels], job_ring(job, counter.transactions)
+    parts = [await _shares_of(party, counter, level) for level in levels]
+    shares = np.concatenate([np.zeros(0, dtype), *(part.astype(dtype) for part in parts)])
+    may_stay, may_move = (
+        _allowed(counter.names, side) for side in (job.antecedent, job.consequent)
+    )
+    found = [np.zeros((2, 0), np.int32)]
+    tested = total = 0
+
+    async def test(party: Party, splits: _Splits) -> _Splits:
+        nonlocal tested, total
+        whole, left = locate(layers, splits.items), locate(layers, splits.items, ~splits.right)
+        margins = confidence.denominator * shares[whole] - confidence.numerator * shares[left]
+        reach = confidence.denominator * counter.transactions + 1
+        passed = await at_least(party, margins, 0, reach)
+        splits = splits[passed]
+        found.append(np.stack([left[passed], locate(layers, splits.items, splits.right)]))
+        tested, total = tested + len(passed), total + len(splits.last)
+        if total > job.max_itemsets:
+            raise LimitError(
+                f"The result passes the limit of {job.max_itemsets:,} rules. Raise a threshold, "
+                "give --max-length or --consequent, or raise --max-itemsets."
+            )
+        party.seat.report(Progress("rules", tested))
+        return splits
+
+    async def search(party: Party, items: Indices) -> None:
+        forced = ~may_stay[items]
+        possible = (may_move[items] | ~forced).all(axis=1) & ~forced.all(axis=1)
+        splits = _Splits(items, forced, np.full(len(items), -1))[possible]
+        is_rule = splits.right.any(axis=1)
+        for start in (splits[is_rule], splits[~is_rule].moved(may_move)):
+            while len(start.items):
+                start = (await test(party, start)).moved(may_move)
+
+    itemsets = (level.itemsets[level.reported] for level in levels[1:])
+    chunks = (
+        batch[at : at + _ITEMSETS_AT_ONCE].items()
+        for batch in itemsets
+        for at in range(0, len(batch), _ITEMSETS_AT_ONCE)
+    )
+    await party.pipeline(search, chunks, _IN_FLIGHT)
+    party.seat.report(Progress("rules", tested, tested, total))
+    left, right = np.concatenate(found, axis=1)
+    order = np.lexsort((right, left))
+    return Rules(left[order], right[order])
+
+
+async def _shares_of(party: Party, counter: Counter, level: Level) -> Shares:
+    """A level that an earlier attempt finished is counted again, as shares are never saved."""
+    if level.shares is not None:
+        return level.shares
+    starts = range(0, len(level.itemsets), _RECOUNT_AT_ONCE)
+    batches = (level.itemsets[at : at + _RECOUNT_AT_ONCE] for at in starts)
+    return np.concatenate(await party.pipeline(counter.shares, batches, _IN_FLIGHT))
+
+
+def _allowed(names: Sequence[str], side: Sequence[str]) -> Flags:
+    wanted = set(map(fold, side))
+    return np.array([not side or fold(name) in wanted for name in names], np.bool_)

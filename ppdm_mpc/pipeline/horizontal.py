@@ -1,0 +1,49 @@
+"""Horizontal jobs: sites agree on the items, and each site's share is its own count."""
+
+import numpy as np
+
+from ppdm_mpc.arrays import Counts, Shares
+from ppdm_mpc.counting.batch import Batch
+from ppdm_mpc.counting.index import RowIndex
+from ppdm_mpc.data.transactions import Transactions
+from ppdm_mpc.job import Job
+from ppdm_mpc.mining.counter import Counter, ThresholdRule
+from ppdm_mpc.pipeline.spelling import usual_spelling
+from ppdm_mpc.protocols.party import Party, Progress, compute
+from ppdm_mpc.protocols.secure_sum import open_sum
+from ppdm_mpc.protocols.set_union import set_union
+
+
+async def horizontal_counter(
+    party: Party, job: Job, data: Transactions, threshold_for: ThresholdRule
+) -> Counter:
+    party = party.step("horizontal")
+    transactions = await count_rows(party, data)
+    threshold = threshold_for(transactions)
+    names = await agree_on_items(party, job, data, data.supports, threshold, transactions)
+    index = await compute(20 * len(data.items), RowIndex, data, data.places_in(names), len(names))
+
+    async def shares(_party: Party, batch: Batch) -> Shares:
+        return await compute(index.cost(batch), index.count, batch)
+
+    return Counter(names, transactions, threshold, shares)
+
+
+async def count_rows(party: Party, data: Transactions) -> int:
+    return int((await open_sum(party, np.array([len(data)], np.uint64)))[0])
+
+
+async def agree_on_items(
+    party: Party, job: Job, data: Transactions, counts: Counts, threshold: int, transactions: int
+) -> list[str]:
+    """The job's catalogue, or else the names whose `counts` reach the threshold over all sites."""
+    party = party.step("items")
+    party.seat.report(Progress("items"))
+    if job.catalogue:
+        names = data.distinct(job.catalogue)
+    else:
+        names = await set_union(party, data.names, counts, threshold)
+        if not data.exact_case:
+            names = sorted(await usual_spelling(party, names, data, transactions))
+    party.seat.report(Progress("items", found=len(names)))
+    return names

@@ -1,0 +1,42 @@
+"""Names are matched in lower case. A secret vote on each letter puts the usual capitals back.
+
+A letter is a capital when more rows write it so than not. Every party learns the spelling, and
+nothing about any site's own. Cost: one threshold.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from ppdm_mpc.data.transactions import Transactions
+from ppdm_mpc.protocols.party import Party
+from ppdm_mpc.protocols.threshold import at_least
+
+
+async def usual_spelling(
+    party: Party, names: Sequence[str], data: Transactions, transactions: int
+) -> list[str]:
+    text = "".join(names)
+    cased = [at for at, letter in enumerate(text) if _capital(letter) != letter]
+    if not cased:
+        return list(names)
+    starts = [0, *accumulate(map(len, names))]
+    votes, places = np.zeros(len(text), np.int64), data.places_in(names)
+    for item in np.flatnonzero(places >= 0).tolist():
+        name, start = data.names[item], starts[places[item]]
+        spellings = data.spellings.get(item, {name: data.supports[item]})
+        # A row may hold several spellings; scaling them to its one vote keeps the sum in range.
+        scale = max(1.0, sum(spellings.values()) / max(data.supports[item], 1))
+        for spelling, rows in spellings.items():
+            capitals = np.array([a != b for a, b in zip(spelling, name, strict=True)])
+            votes[start : start + len(name)] += np.where(capitals, 1, -1) * int(rows / scale)
+    letters = list(text)
+    for at in np.compress(await at_least(party, votes[cased], 1, transactions + 2), cased):
+        letters[at] = _capital(letters[at])
+    return ["".join(letters[starts[i] : starts[i + 1]]) for i in range(len(names))]
+
+
+def _capital(letter: str) -> str:
+    capital = letter.upper()
+    return capital if len(capital) == 1 else letter

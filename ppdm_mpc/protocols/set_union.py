@@ -1,0 +1,114 @@
+"""Set union with a threshold: the names whose counts, over all sites, reach it, and no others.
+
+Names are hashed under the common key. For each hash prefix, a site submits its largest count among
+the names with that prefix, and the prefixes that pass the secret threshold are made longer, until
+a chance collision has probability under 2^-40. Each name is then the quotient of two secure sums
+in a prime field: of (random weight x name), and of (random weight).
+
+Everyone learns the names. The sites learn which prefixes pass and the coordinator how many; one
+that leads to no name says that some rare names hash there. The weights' sum is uniform, so nobody
+learns who holds a name, or how many do; a host with the coordinator learns whether anyone else does.
+Cost: a threshold on about 2^16 cells for each of 6 to 17 steps, then two rounds.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from hashlib import blake2b
+
+import numpy as np
+
+from ppdm_mpc.arrays import Array, Counts, Flags, Words
+from ppdm_mpc.crypto.groups import FIELD, field_inverse, field_product
+from ppdm_mpc.crypto.streams import prf
+from ppdm_mpc.errors import LimitError, PeerError
+from ppdm_mpc.protocols.party import Party, compute
+from ppdm_mpc.protocols.public import announce
+from ppdm_mpc.protocols.secure_sum import secure_sum
+from ppdm_mpc.protocols.threshold import counts_at_least
+
+MOST_NAMES = 1 << 24  # at one site
+LONGEST_NAME = 1 << 16  # bytes
+
+_SAFETY_BITS = 40
+_STEP_BITS = 16  # a step tests about this many bits' worth of cells
+_LEAST_STEP_BITS = 4
+_CELLS_AT_ONCE = 1 << 20
+_LIMB = 7  # bytes of a name in one field element
+
+
+async def set_union(party: Party, names: Sequence[str], counts: Counts, bound: int) -> list[str]:
+    """The sorted names with a total count of `bound` or more. Counts of 1 give the plain union."""
+    party = party.step("union")
+    if len(names) > MOST_NAMES:
+        raise LimitError(f"A site has over {MOST_NAMES:,} distinct items. Leave out id columns.")
+    held, slots, size = await _sieve(party, names, counts, bound)
+    mine = {int(slot): names[item].encode() for item, slot in zip(held, slots, strict=True)}
+    try:
+        return sorted(name.decode() for name in await _recover(party, mine, size))
+    except UnicodeDecodeError:
+        raise PeerError("The item union gave a name that is not text. Run the job again.") from None
+
+
+async def _sieve(
+    party: Party, names: Sequence[str], counts: Counts, bound: int
+) -> tuple[Array, Array, int]:
+    """This site's names whose prefix passes, that prefix's rank, and how many pass."""
+    digests = await compute(2e3 * len(names), _digests, tuple(names))
+    held = np.flatnonzero(counts)
+    slots, size, bits = np.zeros(len(held), np.int64), 1, 0
+    while size and 1 << bits < (size * len(party.sites) * MOST_NAMES) << _SAFETY_BITS:
+        step = party.step("prefixes")
+        width = max(_STEP_BITS - (size - 1).bit_length(), _LEAST_STEP_BITS)
+        cells, largest = slots << width, np.zeros(size << width, counts.dtype)
+        if not party.is_coordinator:
+            hashes = prf(step.key(party.keys.common, "hash"), digests[held])[:, 0]
+            cells |= (hashes >> (64 - width)).astype(np.int64)
+            np.maximum.at(largest, cells, counts[held])  # a sum would leave the narrow ring
+        passed = await _passing(step, largest, bound)
+        survivors, alive = np.flatnonzero(passed), passed[cells]
+        held, slots = held[alive], np.searchsorted(survivors, cells[alive])
+        size, bits = len(survivors), bits + width
+    return held, slots, size
+
+
+async def _passing(party: Party, counts: Counts, bound: int) -> Flags:
+    parts = np.array_split(counts, -(-len(counts) // _CELLS_AT_ONCE))
+    return np.concatenate(await party.pipeline(lambda p, c: counts_at_least(p, c, bound), parts, 8))
+
+
+async def _recover(party: Party, mine: dict[int, bytes], size: int) -> list[bytes]:
+    """The name in each slot. Its length comes first, so that only frequent names' lengths show."""
+    holds, lengths = np.zeros(size, np.bool_), np.zeros(size, np.uint64)
+    holds[list(mine)], lengths[list(mine)] = True, list(map(len, mine.values()))
+    lengths = await _common_values(party, lengths, holds, np.ones(size, np.int64))
+    if lengths.max(initial=0) > LONGEST_NAME:
+        raise LimitError(f"A frequent item's name is over {LONGEST_NAME:,} bytes. Shorten it.")
+    limbs = -(-lengths.astype(np.int64) // _LIMB)
+    padded = (mine.get(slot, b"").ljust(_LIMB * n, b"\0") for slot, n in enumerate(limbs.tolist()))
+    packed = np.zeros((limbs.sum(), 8), np.uint8)
+    packed[:, :_LIMB] = np.frombuffer(b"".join(padded), np.uint8).reshape(-1, _LIMB)
+    values = await _common_values(party, packed.view(np.uint64).ravel(), holds, limbs)
+    text = values.view(np.uint8).reshape(-1, 8)[:, :_LIMB].tobytes()
+    starts = _LIMB * (np.cumsum(limbs) - limbs)
+    return [text[at : at + n] for at, n in zip(starts.tolist(), lengths.tolist(), strict=True)]
+
+
+async def _common_values(party: Party, values: Words, holds: Flags, sizes: Counts) -> Words:
+    """Runs of field elements on which their holders agree, with the holders hidden."""
+    party = party.step("recover")
+    weights = FIELD.uniform(party.stream(party.keys.own, "weights"), holds.shape, values.dtype)
+    weights *= holds
+    terms = np.concatenate([weights, field_product(np.repeat(weights, sizes), values)])
+    total_weights, weighted = np.split(await secure_sum(party, terms, FIELD), [len(holds)])
+    if party.is_coordinator:
+        values = field_product(np.repeat(field_inverse(total_weights), sizes), weighted)
+    announced = await announce(party, values.tobytes(), bytes)
+    if len(announced) != values.nbytes:
+        raise PeerError("The coordinator announced the wrong number of item names.")
+    return np.frombuffer(announced, np.uint64)
+
+
+@lru_cache(maxsize=4)  # they need no key, so a site's next job finds them ready
+def _digests(names: tuple[str, ...]) -> Words:
+    digests = b"".join([blake2b(name.encode(), digest_size=16).digest() for name in names])
+    return np.frombuffer(digests, np.uint64).reshape(-1, 2)
