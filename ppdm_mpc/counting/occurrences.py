@@ -14,7 +14,7 @@ _SCRATCH = 1 << 17  # words of bitmap for one first item: about the size of a co
 
 @dataclass(frozen=True)
 class Occurrences:
-    """The rows with their items in order, and for each item, what follows it in each of its rows."""
+    """The rows with their items in order, and for each item, what follows it in its rows."""
 
     entries: Array
     starts: Counts  # item i owns `rests[starts[i]:starts[i + 1]]`

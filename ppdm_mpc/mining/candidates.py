@@ -13,6 +13,7 @@ from ppdm_mpc.kernel import kernel, popcount
 
 BATCH = 1 << 19
 MOST_PAIRS = 1 << 32
+EXEMPT = -1  # in place of a subset that need not be frequent, nor need its extensions
 
 
 class Frontier(Protocol):
@@ -123,6 +124,8 @@ def _join(
             if block <= item >> 6:
                 mask &= ~u(1) << u(item & 63) if block == item >> 6 else u(0)
             for j in range(last if mask else u(0)):
+                if subsets[u(a), j] == EXEMPT:
+                    continue
                 subset = u(subsets[u(a), j])
                 end = u(starts[subset + u(1)])
                 at = _seek(blocks, u(starts[subset]), end, block)
@@ -158,9 +161,10 @@ def _extend(
     for i in range(len(tail)):
         a, block, before = u(parent[i]), tail[i] >> 6, (u(1) << u(tail[i] & 63)) - u(1)
         for j in range(length):
-            subset = u(subsets[a, j])
-            at = _seek(blocks, u(starts[subset]), u(starts[subset + u(1)]), block)
-            longer[i, j], below[i, j] = items[a, j], ranks[at] + popcount(masks[at] & before)
+            longer[i, j], below[i, j], subset = items[a, j], EXEMPT, u(subsets[a, j])
+            if subsets[a, j] != EXEMPT:
+                at = _seek(blocks, u(starts[subset]), u(starts[subset + u(1)]), block)
+                below[i, j] = ranks[at] + popcount(masks[at] & before)
         longer[i, length], below[i, length] = tail[i], parent[i]
     return longer, below
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ppdm_mpc.arrays import Flags, Shares
+from ppdm_mpc.arrays import Counts, Flags, Shares
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.crypto.groups import ring
 from ppdm_mpc.job import Job
@@ -33,9 +33,9 @@ class Counter:
     owners: list[str] | None = None
     notes: list[str] = field(default_factory=list)
 
-    async def reaching(self, party: Party, shares: Shares, bound: int) -> Flags:
-        """Open which counts are at least the bound."""
-        if bound > self.transactions:
+    async def reaching(self, party: Party, shares: Shares, bound: int | Counts) -> Flags:
+        """Open which counts are at least the bound, which may be one for each."""
+        if np.all(bound > self.transactions):
             return np.zeros(len(shares), np.bool_)
         if self.ring is None:
             return await counts_at_least(party, shares, bound)
@@ -49,6 +49,6 @@ class Counter:
 def job_ring(job: Job, most_rows: int) -> np.dtype[Any]:
     """The ring that holds the job's widest signed value. Shares cannot be widened later."""
     scale = 1
-    if job.release == "patterns" and job.min_confidence:
+    if job.min_confidence and (job.release == "patterns" or job.negative):
         scale = job.min_confidence.denominator
     return ring(margin_bits(scale * most_rows + 1))

@@ -7,7 +7,8 @@ in a prime field: of (random weight x name), and of (random weight).
 
 Everyone learns the names. The sites learn which prefixes pass and the coordinator how many; one
 that leads to no name says that some rare names hash there. The weights' sum is uniform, so nobody
-learns who holds a name, or how many do; a host with the coordinator learns whether anyone else does.
+learns who holds a name, or how many do. A host with the coordinator learns if anyone else does.
+
 Cost: a threshold on about 2^16 cells for each of 6 to 17 steps, then two rounds.
 """
 

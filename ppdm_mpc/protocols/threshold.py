@@ -33,14 +33,15 @@ async def at_least(party: Party, shares: Shares, bound: int | Array, reach: int)
     return np.unpackbits(opened, count=shares.shape[-1]).view(np.bool_)
 
 
-async def counts_at_least(party: Party, counts: Array, bound: int) -> Flags:
+async def counts_at_least(party: Party, counts: Array, bound: int | Array) -> Flags:
     """`at_least` for the sites' own non-negative counts, in the narrowest ring.
 
     A count above the bound decides the answer alone, so it can be cut down to the bound.
     """
-    reach = max(len(party.sites) - 1, 1) * bound + 1
+    highest = int(np.max(bound))
+    reach = max(len(party.sites) * highest - int(np.min(bound)), highest) + 1
     clamped = np.empty(counts.shape, ring(margin_bits(reach)))
-    np.minimum(counts, min(bound, np.iinfo(counts.dtype).max), out=clamped, casting="unsafe")
+    np.minimum(counts, min(highest, np.iinfo(counts.dtype).max), out=clamped, casting="unsafe")
     return await at_least(party, clamped, bound, reach)
 
 
