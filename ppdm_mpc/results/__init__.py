@@ -1,0 +1,1 @@
+"""What an analyst does with a finished job: tables, rules, measures and files."""

@@ -1,0 +1,57 @@
+"""From nodes to columns of item names, and from names to items, with no loop over patterns."""
+
+import json
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import polars as pl
+
+from ppdm_mpc.arrays import Array, Flags
+from ppdm_mpc.data.transactions import fold
+from ppdm_mpc.mining.patterns import Patterns
+
+Spelling = Callable[[Patterns, Array], pl.Series]
+
+
+def as_lists(patterns: Patterns, nodes: Array) -> pl.Series:
+    """Each node's items, as a list of names."""
+    return _spelled(patterns, nodes, patterns.outcome.names, lambda lists: lists)
+
+
+def as_json(patterns: Patterns, nodes: Array) -> pl.Series:
+    """Each node's items, as a JSON array. Its bracket keeps a spreadsheet from seeing a formula."""
+    quoted = [json.dumps(name, ensure_ascii=False) for name in patterns.outcome.names]
+    return _spelled(patterns, nodes, quoted, lambda lists: "[" + lists.list.join(", ") + "]")
+
+
+def places(patterns: Patterns, names: Iterable[str]) -> list[int]:
+    """The items with these names, in whatever case. A name that the result lacks is left out."""
+    known = patterns.outcome.names
+    place = {fold(name): item for item, name in enumerate(known)}
+    place |= {name: item for item, name in enumerate(known)}
+    found = (place.get(name, place.get(fold(name))) for name in names)
+    return [item for item in found if item is not None]
+
+
+def flags(patterns: Patterns, names: Iterable[str]) -> Flags:
+    """For each item, whether it has one of these names."""
+    return np.isin(np.arange(len(patterns.outcome.names)), places(patterns, names))
+
+
+def _spelled(
+    patterns: Patterns, nodes: Array, names: list[str], finish: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    """Spell each distinct node once, a layer at a time, and then repeat the spellings."""
+    used = np.zeros(len(patterns), np.bool_)
+    used[nodes] = True
+    words = pl.Series(names, dtype=pl.String)
+    layers = [pl.Series(dtype=pl.List(pl.String))]
+    for matrix, here in zip(patterns.matrices, np.split(used, patterns.starts)[2:], strict=False):
+        if here.any():
+            items = matrix if here.all() else matrix.compress(here, axis=0)
+            flat = words.gather(items.ravel().view(np.uint32))
+            layers.append(flat.reshape(items.shape).arr.to_list())
+    distinct = finish(pl.concat(layers, rechunk=False))
+    if np.all(nodes[1:] > nodes[:-1]):
+        return distinct
+    return distinct.rechunk().gather((np.cumsum(used, dtype=np.uint32) - 1).take(nodes))

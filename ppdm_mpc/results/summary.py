@@ -1,0 +1,104 @@
+"""A result in a few sentences, for the end of a run and the head of its report."""
+
+import textwrap
+from typing import TYPE_CHECKING
+
+from ppdm_mpc.errors import LimitError
+from ppdm_mpc.job import Job
+from ppdm_mpc.wording import counted, duration, percent, printable, size
+
+if TYPE_CHECKING:
+    from ppdm_mpc.results.result import Result
+
+
+def noun(job: Job) -> str:
+    return "sequence" if job.sequences else "itemset"
+
+
+def kind(job: Job) -> str:
+    """What the job lists, such as "closed itemset"."""
+    quality = "high-utility" if job.min_utility else "frequent"
+    return f"{quality if job.target == 'all' else job.target} {noun(job)}"
+
+
+def found(result: "Result") -> str:
+    about = "about " * (result.job.release == "noisy")
+    return (
+        f"{counted(len(result.listed), kind(result.job))} in "
+        f"{about}{counted(result.transactions, 'transaction')} at "
+        f"{counted(len(result.record.sites), 'site')}"
+    )
+
+
+def thresholds(result: "Result") -> str:
+    job, rows = result.job, int(result.outcome.min_count)
+    parts = []
+    if job.min_utility:
+        parts.append(f"a utility of at least {float(job.min_utility):,.15g}")
+    if job.top_k:
+        parts.append(f"the top {job.top_k:,}, with ties")
+    if rows and (rows > 1 or not job.min_utility):
+        share = job.min_support or min(1, rows / max(1, result.transactions))
+        own = ", or an item's own minimum" * bool(job.item_supports)
+        parts.append(f"at least {counted(rows, 'transaction')} ({percent(float(share))}){own}")
+    if job.max_count:
+        parts.append(f"at most {counted(job.max_count, 'transaction')}")
+    if job.max_length:
+        parts.append(f"at most {counted(job.max_length, 'item')}")
+    if job.min_confidence:
+        parts.append(f"rules at least {percent(float(job.min_confidence))} confident")
+    return "; ".join(parts) or f"the {job.top_rules} most confident rules"
+
+
+def release(job: Job) -> str:
+    if job.release == "noisy":
+        delta = f" and delta {float(job.delta):g}" if job.delta else ""
+        return (
+            f"noisy: differentially private at epsilon {float(job.epsilon or 0):g}{delta}; "
+            "every number is an estimate, with a 90% interval"
+        )
+    if job.release == "patterns":
+        return "patterns: what passed the thresholds, and no numbers"
+    return "counts: exact numbers, as if the data had been pooled"
+
+
+def cost(result: "Result") -> str:
+    record = result.record
+    rounds = counted(record.rounds, "round")
+    return f"{duration(record.seconds)}, {size(record.bytes_sent)} sent, {rounds}"
+
+
+def notes(result: "Result") -> list[str]:
+    rules, remarks = result.job_rules, list(result.outcome.notes)
+    if isinstance(rules, LimitError):
+        remarks.append(str(rules))
+    elif not len(result.listed) and not rules:
+        remarks.append("Nothing reached the threshold. A lower one may find something.")
+    elif rules is not None and not len(rules):
+        remarks.append("No rule is that confident. A lower confidence or support may find some.")
+    return remarks
+
+
+def as_text(result: "Result") -> str:
+    job, rules = result.job, result.job_rules
+    facts = [("Found", found(result))]
+    if rules is not None and not isinstance(rules, LimitError):
+        negative = f", {int(rules.negated.sum()):,} of them negative" * job.negative
+        facts.append(("Rules", counted(len(rules), "rule") + negative))
+    facts += [
+        ("Asked for", thresholds(result)),
+        ("Protocol", f"{job.protocol}, on a {job.partition} partition"),
+        ("Release", release(job)),
+        ("Cost", cost(result)),
+        *(("Note", note) for note in notes(result)),
+    ]
+    lines = [_wrapped(f"{label:<11}", text) for label, text in facts]
+    lines += ["", "Who learned what"] * bool(result.record.learned)
+    for party, learned in result.record.learned.items():
+        lines += [_wrapped("  ", party), *(_wrapped("    - ", fact) for fact in learned)]
+    return "\n".join(lines)
+
+
+def _wrapped(lead: str, text: str) -> str:
+    hanging = " " * len(lead)
+    return textwrap.fill(printable(text), 100, initial_indent=lead, subsequent_indent=hanging)

@@ -1,0 +1,28 @@
+"""Numbers and users' text, as people should read them."""
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelled out, so that it cannot steer a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """Three digits, but never a claim of 100% for less."""
+    return f"{99.9 if 0.999 < share < 1 else 100 * float(share):.3g}%"
+
+
+def size(n_bytes: int) -> str:
+    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if n_bytes >= scale:
+            return f"{n_bytes / scale:,.1f} {unit}"
+    return counted(n_bytes, "byte")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
