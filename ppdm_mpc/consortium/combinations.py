@@ -46,7 +46,7 @@ CLASHES = (
         "top rules are sampled from whole, unordered rows",
     ),
     Clash(
-        ("--quantiles",),
+        ("--bins",),
         (_NOISY, *_NOISE),
         "joint quantiles look at the data without noise; give agreed edges",
     ),

@@ -76,11 +76,15 @@ def _added_by_options(job: Job, data: Dataset) -> list[str]:
         (job.max_count, "Which valuable itemsets are rare."),
         (job.top_rules, "Which rule wins each noisy draw, but not the order of the others."),
         (
-            getattr(data, "quantiles", None),
-            "The joint quantiles of the numeric columns, to the step of a public grid.",
+            job.partition == "horizontal" and job.release != "noisy" and _may_be_table(data),
+            "For a numeric column with no agreed edges, its joint quantiles on a public grid.",
         ),
     )
     return [text for applies, text in said if applies]
+
+
+def _may_be_table(data: Dataset) -> bool:
+    return data.layout == "table" or (data.layout is None and data.item is None)
 
 
 def _numbers(job: Job) -> list[str]:

@@ -43,6 +43,15 @@ class Roster:
                 raise InputError(f"Two members are called {member.name}. Give each its own name.")
             if keys[member.public_key.public_numbers()] > 1:
                 raise InputError(f"{member.name} shares its key with another member.")
+        # Safety turns on who shares an organisation, so "Acme" must not pass for other than "ACME".
+        spellings: dict[str, str] = {}
+        for org in (member.org for member in self.members):
+            first = spellings.setdefault("".join(filter(str.isalnum, org.casefold())), org)
+            if first != org:
+                raise InputError(
+                    f"{first} and {org} look like one organisation. Spell it one way, in a new "
+                    "identity for the member concerned."
+                )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Roster":

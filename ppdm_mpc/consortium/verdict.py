@@ -67,6 +67,14 @@ def _check_left(
     )
 
 
+def check_chosen(choice: Choice, accepted: Collection[Choice]) -> None:
+    if choice not in accepted:
+        raise RefusedError(
+            f"The coordinator chose {choice.release} by {choice.protocol}, "
+            "which this site does not accept for the job."
+        )
+
+
 def settle(job: Job, verdicts: Sequence[Verdict]) -> Choice:
     """The best choice that every site accepts. If any site refuses, raise its refusal."""
     if refusals := [verdict for verdict in verdicts if verdict.state == "refused"]:

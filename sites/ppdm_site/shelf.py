@@ -1,0 +1,66 @@
+"""Tables that have been read, kept for the next job until their source changes."""
+
+import glob
+import os
+import threading
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ppdm_mpc.data.dataset import Dataset
+from ppdm_mpc.job import Partition
+
+if TYPE_CHECKING:
+    from ppdm_mpc.data.table import Table
+
+_KEPT = 2  # readings: the published one, and one with a job's own options
+_ADDING = ("where", "ignore", "ignore_columns")
+
+
+class Shelf:
+    """The readings of one source."""
+
+    def __init__(self, source: str | os.PathLike[str]) -> None:
+        self._source = source
+        self._lock = threading.Lock()
+        self._stamp: object = None
+        self._tables: dict[tuple[Dataset, Partition], Table] = {}
+
+    def table(self, description: Dataset, partition: Partition, occasion: str) -> "Table":
+        """A database shows no sign of change, so it is read again on each new occasion."""
+        from ppdm_mpc.data.read import read
+
+        with self._lock:
+            stamp = occasion if description.query else _stamp(os.fspath(self._source))
+            if stamp != self._stamp:
+                self._stamp, self._tables = stamp, {}
+            table = self._tables.pop((description, partition), None)
+            if len(self._tables) == _KEPT:
+                del self._tables[next(iter(self._tables))]
+            if table is None:
+                table = read(self._source, description, partition=partition)
+            self._tables[description, partition] = table
+            return table
+
+
+def changes(published: Dataset, brought: Dataset) -> dict[str, object]:
+    """The options that a job would change. It can add to filters, and never lift one."""
+    changed = {}
+    for field in fields(Dataset):
+        old, new = getattr(published, field.name), getattr(brought, field.name)
+        if field.name in _ADDING:
+            new = tuple(dict.fromkeys(old + new))
+        if new not in (old, field.default):
+            changed[field.name] = new
+    return changed
+
+
+def overlay(published: Dataset, brought: Dataset) -> Dataset:
+    return replace(published, **changes(published, brought))  # type: ignore[arg-type]
+
+
+def _stamp(source: str) -> list[tuple[object, ...]]:
+    matches = [source] if Path(source).exists() else glob.glob(source, recursive=True)  # noqa: PTH207
+    paths = (path for match in map(Path, matches) for path in (match, *match.rglob("*")))
+    stats = ((path, path.stat()) for path in sorted(paths) if path.is_file())
+    return [(path, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats]
