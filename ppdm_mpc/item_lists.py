@@ -29,7 +29,16 @@ def catalogue(value: object) -> tuple[str, ...]:
 
 def taxonomy(value: object) -> tuple[tuple[str, str], ...]:
     """Pairs of an item and its parent, from rows that run from an item to its widest group."""
-    chains = ([name for cell in row for name in names(cell)] for row in _rows(value))
+    chains = [[name for cell in row for name in names(cell)] for row in _rows(value)]
+    # Two columns are edges, in which a group comes up again as a child. More columns are levels,
+    # and there a group with the name of something narrower is another thing: it gets a star.
+    for level in range(1, depth := max(map(len, chains), default=0)):
+        deep = [chain for chain in chains if len(chain) > level]
+        own = {chain[0].lower() for chain in deep if chain[0].lower() == chain[level].lower()}
+        taken = {name.lower() for chain in chains for name in chain[:level]} if depth > 2 else own
+        for chain in deep:
+            while chain[level].lower() in taken:
+                chain[level] += "*"
     return tuple(sorted({pair for chain in chains for pair in pairwise(chain)}))
 
 

@@ -108,7 +108,7 @@ class Job:
         """The least count of a frequent itemset among that many rows."""
         if self.min_support is None:
             return self.min_count or 1
-        return max(1, ceil(self.min_support * transactions))
+        return in_rows(self.min_support, transactions)
 
     def _check_ranges(self) -> None:
         shares = [("min_support", self.min_support), ("min_confidence", self.min_confidence)]
@@ -140,6 +140,10 @@ class Job:
             raise InputError("--epsilon only protects a noisy release. Add --release noisy.")
         if (self.partition == "star") != bool(self.key):
             raise InputError("--partition star goes with a --key for each dimension table.")
+
+
+def in_rows(support: Fraction, transactions: int) -> int:
+    return max(1, ceil(support * transactions))
 
 
 _THRESHOLDS = ("min_support", "min_count", "top_k", "min_utility", "top_rules")

@@ -7,6 +7,7 @@ import click
 
 from ppdm_mpc.errors import PpdmError
 from ppdm_mpc.options import flag, options_of
+from ppdm_mpc.wording import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,11 +24,6 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(130)
-
-
-def printable(text: str) -> str:
-    """Users' text with its control characters spelled out, so that it cannot steer a terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
 def options_from(kind: type, only: Iterable[str] | None = None) -> Callable[[F], F]:

@@ -11,18 +11,16 @@ from fractions import Fraction
 import numpy as np
 
 from ppdm_mpc.arrays import Array, Flags, Indices, Shares
-from ppdm_mpc.data.transactions import fold
 from ppdm_mpc.errors import LimitError
 from ppdm_mpc.job import Job
+from ppdm_mpc.mining.constraints import Constraints
 from ppdm_mpc.mining.counter import Counter, job_ring
-from ppdm_mpc.mining.levels import Level
-from ppdm_mpc.mining.outcome import Rules, locate
+from ppdm_mpc.mining.levels import IN_FLIGHT
+from ppdm_mpc.mining.outcome import Layer, Rules, locate, spell_out
 from ppdm_mpc.protocols.party import Party, Progress
 from ppdm_mpc.protocols.threshold import at_least
 
 _ITEMSETS_AT_ONCE = 1 << 13
-_RECOUNT_AT_ONCE = 1 << 18
-_IN_FLIGHT = 16
 
 
 @dataclass(frozen=True)
@@ -47,16 +45,18 @@ class _Splits:
 
 
 async def confident_rules(
-    party: Party, job: Job, counter: Counter, levels: Sequence[Level]
+    party: Party,
+    job: Job,
+    counter: Counter,
+    constraints: Constraints,
+    layers: Sequence[Layer],
+    parts: Sequence[Shares],
 ) -> Rules:
-    """Test the rules of the reported itemsets. The levels hold all of those itemsets' subsets."""
+    """Test the reported itemsets' rules, given all their subsets, and shares for each layer."""
     party, confidence = party.step("confidence"), job.min_confidence or Fraction(1)
-    layers, dtype = [level.layer for level in levels], job_ring(job, counter.transactions)
-    parts = [await _shares_of(party, counter, level) for level in levels]
+    dtype = job_ring(job, counter.transactions)
     shares = np.concatenate([np.zeros(0, dtype), *(part.astype(dtype) for part in parts)])
-    may_stay, may_move = (
-        _allowed(counter.names, side) for side in (job.antecedent, job.consequent)
-    )
+    may_stay, may_move = constraints.left, constraints.right
     found = [np.zeros((2, 0), np.int32)]
     tested = total = 0
 
@@ -86,28 +86,14 @@ async def confident_rules(
             while len(start.items):
                 start = (await test(party, start)).moved(may_move)
 
-    itemsets = (level.itemsets[level.reported] for level in levels[1:])
+    itemsets = (items[on.reported] for items, on in zip(spell_out(layers), layers, strict=True))
     chunks = (
-        batch[at : at + _ITEMSETS_AT_ONCE].items()
-        for batch in itemsets
-        for at in range(0, len(batch), _ITEMSETS_AT_ONCE)
+        items[at : at + _ITEMSETS_AT_ONCE]
+        for items in itemsets
+        for at in range(0, len(items), _ITEMSETS_AT_ONCE)
     )
-    await party.pipeline(search, chunks, _IN_FLIGHT)
+    await party.pipeline(search, chunks, IN_FLIGHT)
     party.seat.report(Progress("rules", tested, tested, total))
     left, right = np.concatenate(found, axis=1)
     order = np.lexsort((right, left))
     return Rules(left[order], right[order])
-
-
-async def _shares_of(party: Party, counter: Counter, level: Level) -> Shares:
-    """A level that an earlier attempt finished is counted again, as shares are never saved."""
-    if level.shares is not None:
-        return level.shares
-    starts = range(0, len(level.itemsets), _RECOUNT_AT_ONCE)
-    batches = (level.itemsets[at : at + _RECOUNT_AT_ONCE] for at in starts)
-    return np.concatenate(await party.pipeline(counter.shares, batches, _IN_FLIGHT))
-
-
-def _allowed(names: Sequence[str], side: Sequence[str]) -> Flags:
-    wanted = set(map(fold, side))
-    return np.array([not side or fold(name) in wanted for name in names], np.bool_)

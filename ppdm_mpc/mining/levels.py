@@ -17,7 +17,7 @@ from ppdm_mpc.protocols.public import announce
 
 Journal = MutableMapping[str, bytes]  # the coordinator's memory of finished levels
 
-_IN_FLIGHT = 12  # batches: enough to hide a slow link's round trips, few enough to bound memory
+IN_FLIGHT = 12  # batches: enough to hide a slow link's round trips, few enough to bound memory
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ async def _judge_level(
         reported = np.ones(len(kept), np.bool_) if verdict.reported is None else verdict.reported
         return Level(kept, reported, verdict.numbers, verdict.shares), np.packbits(verdict.passed)
 
-    parts = await party.pipeline(judge_batch, frontier.batches(), _IN_FLIGHT)
+    parts = await party.pipeline(judge_batch, frontier.batches(), IN_FLIGHT)
     if not parts:
         return None, []
     level = _joined([part for part, _ in parts])

@@ -25,3 +25,12 @@ class Holding:
     spend: Callable[[Fraction, Fraction], None] = lambda _epsilon, _delta: None
     # Takes remarks that may quote the data, and are for this site's operator alone.
     tell_operator: Callable[[str], None] = lambda _remark: None
+
+    def checked(self, rule: Callable[[int], int]) -> Callable[[int], int]:
+        """A rule from the number of transactions to a threshold, with this site's check on it."""
+
+        def threshold_for(transactions: int) -> int:
+            self.check_threshold(rule(transactions))
+            return rule(transactions)
+
+        return threshold_for

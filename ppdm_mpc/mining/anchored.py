@@ -1,0 +1,67 @@
+"""The search when an itemset's subsets need not be results: MSApriori (Liu, Hsu and Ma, 1999).
+
+Items are ranked so that an itemset's first item, its anchor, settles what it needs: the lowest
+threshold comes first, or else a required item. Subsets that keep the anchor must have passed, as
+in Apriori. The subset without it is exempt, unless the second item asks for the same.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ppdm_mpc.arrays import Counts, Flags, Indices
+from ppdm_mpc.counting.batch import Batch
+from ppdm_mpc.mining.candidates import EXEMPT, Apriori, Frontier, Singles
+from ppdm_mpc.mining.constraints import Constraints
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Candidates are written in ranks; `items[rank]` is the item."""
+
+    constraints: Constraints
+    items: Indices
+    demands: Counts  # by rank; equal for items that ask the same of an itemset
+    anchors: Flags  # by rank; which items may come first
+
+    @classmethod
+    def of(cls, constraints: Constraints) -> "Ranking":
+        several = len(np.unique(constraints.thresholds)) > 1
+        demands = constraints.thresholds if several else (~constraints.wanted).astype(np.int64)
+        items = np.argsort(demands, kind="stable").astype(np.int32)
+        return cls(constraints, items, demands[items], constraints.wanted[items] | several)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether ranks are items, and every itemset that passes is reported with its subsets."""
+        return bool(self.constraints.wanted.all() and (self.demands == self.demands[:1]).all())
+
+    def batches(self) -> Iterator[Batch]:
+        return Singles(len(self.items)).batches()
+
+    def grow(self, survivors: Batch) -> Frontier:
+        singles = Singles(len(self.items)).grow(survivors)
+        return singles if self.is_plain and not len(self.constraints.kin) else _Pairs(self, singles)
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """A pair that is left out here is in no longer candidate either."""
+
+    ranking: Ranking
+    singles: Apriori
+
+    def batches(self) -> Iterator[Batch]:
+        ranking = self.ranking
+        for pairs in self.singles.batches():
+            anchored = pairs[ranking.anchors[pairs.prefixes[pairs.parent, 0]]]
+            useful = anchored[~ranking.constraints.are_kin(*ranking.items[anchored.items()].T)]
+            if len(useful):
+                yield useful
+
+    def grow(self, survivors: Batch) -> Apriori:
+        pairs = self.singles.grow(survivors)
+        first, second = self.ranking.demands[pairs.items].T
+        without_anchor = np.where(first == second, pairs.subsets[:, 0], np.int32(EXEMPT))
+        return replace(pairs, subsets=np.column_stack([without_anchor, pairs.subsets[:, 1]]))

@@ -1,0 +1,48 @@
+from collections import Counter
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ppdm_mpc.crypto.groups import PRIME, field_inverse, field_product
+from ppdm_mpc.net.link import COORDINATOR
+from ppdm_mpc.net.memory import Network
+from ppdm_mpc.protocols.in_memory import run_in_memory
+from ppdm_mpc.protocols.set_union import set_union
+
+
+def union(sites, bound, network=None):
+    def program(party):
+        counts = [*sites, {}][party.index]
+        return set_union(party, list(counts), np.array(list(counts.values()), np.int64), bound)
+
+    results = run_in_memory(program, len(sites), network=network)
+    assert all(result == results[COORDINATOR] for result in results)
+    return results[COORDINATOR]
+
+
+NAMES = st.sampled_from(["a", "ab", "a\0", "7 bytes", "é" * 300, "=1+1"]) | st.text(min_size=1)
+
+
+@given(
+    st.lists(st.dictionaries(NAMES, st.integers(0, 9), max_size=6), min_size=2, max_size=4),
+    st.integers(1, 12),
+)
+def test_exactly_the_names_that_reach_the_bound_come_out(sites, bound):
+    totals = sum(map(Counter, sites), Counter())
+    assert union(sites, bound) == sorted(name for name in totals if totals[name] >= bound)
+
+
+def test_names_that_collide_by_chance_stay_unnamed():
+    rare = [{f"rare {site} {i}": 3 for i in range(60_000)} for site in range(2)]
+    network = Network(record=True)
+    assert union([rare[0] | {"tea": 1}, rare[1] | {"tea": 3}], 4, network) == ["tea"]
+    assert not any(b"rare " in message.payload for message in network.transcript)
+
+
+@given(st.lists(st.integers(1, PRIME - 1) | st.sampled_from([1, PRIME - 1, 2**31]), min_size=1))
+def test_field_arithmetic_agrees_with_python(values):
+    x = np.array(values, np.uint64)
+    products = [a * b % PRIME for a, b in zip(values, values[::-1], strict=True)]
+    assert field_product(x, x[::-1].copy()).tolist() == products
+    assert field_inverse(x).tolist() == [pow(value, -1, PRIME) for value in values]
