@@ -79,22 +79,24 @@ def _count_from(prepared: Words, first: int, inputs: Words) -> None:
 def _fold(inputs: Words, outputs: Words, delta_masks: Words, message: Words, matrix: Words) -> None:
     """A wrong stream in the place of the sender's missing one cancels out of its rows."""
     size = DIGITS * _WIDTH
-    for i in range(size):
-        total = bit0 = bit1 = bit2 = bit3 = np.uint64(0)
-        for seed in range(16):  # unrolled, so that the outer loop runs on vectors
-            word = inputs[seed * size + i] ^ outputs[seed * size + i]
-            total ^= word
-            bit0 ^= word * np.uint64(seed & 1)
-            bit1 ^= word * np.uint64(seed >> 1 & 1)
-            bit2 ^= word * np.uint64(seed >> 2 & 1)
-            bit3 ^= word * np.uint64(seed >> 3)
-        message[i] ^= total
-        matrix[i], matrix[size + i] = bit0, bit1
-        matrix[2 * size + i], matrix[3 * size + i] = bit2, bit3
+    _mix(outputs, inputs)
+    for bit in range(DIGIT_BITS - 1, -1, -1):  # fold the upper half of the streams onto the lower
+        upper, rows = outputs[size << bit : 2 * size << bit], matrix[bit * size : (bit + 1) * size]
+        _mix(outputs, upper)
+        rows[:] = 0
+        for at in range(0, len(upper), size):
+            _mix(rows, upper[at : at + size])
+    _mix(message, outputs[:size])
     for row in range(128):
         mask, digit = delta_masks[row], row % DIGITS
         for i in range(_WIDTH):
             matrix[row * _WIDTH + i] ^= mask & message[digit * _WIDTH + i]
+
+
+@kernel
+def _mix(target: Words, source: Words) -> None:
+    for i in range(len(source)):
+        target[i] ^= source[i]
 
 
 @kernel
