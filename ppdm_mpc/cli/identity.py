@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ppdm_mpc.cli.running import printable
+from ppdm_mpc.wording import printable
 
 if TYPE_CHECKING:
     from ppdm_mpc.consortium.identity import Role

@@ -1,7 +1,6 @@
 """The TOML files that members write and pass around, read strictly and replaced atomically."""
 
 import os
-import tempfile
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ppdm_mpc.errors import InputError
+from ppdm_mpc.output import whole_file
 
 T = TypeVar("T")
 
@@ -60,15 +60,9 @@ def write_document(path: Path, title: str, body: str) -> None:
 
 def replace_file(path: Path, content: bytes, mode: int) -> None:
     """The file is whole or as it was, and is never more open than `mode`."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, "draft")
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.chmod(mode)
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    with whole_file(path) as draft:
+        draft.touch(mode, exist_ok=False)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())

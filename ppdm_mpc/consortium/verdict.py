@@ -8,6 +8,7 @@ from ppdm_mpc.consortium.combinations import obstacles
 from ppdm_mpc.consortium.safety import PROTOCOLS, RELEASES, Choice, Setting, assess
 from ppdm_mpc.errors import PpdmError, RefusedError
 from ppdm_mpc.job import Job
+from ppdm_mpc.protocols.two_party_cost import faster_protocol
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ def open_choices(
         **{name: f"is not safe here: {why}" for name, why in safety.dangers.items()},
         **obstacles(job),
     }
+    fastest = ("masking", faster_protocol(job.link_speed, job.key_bits))
     protocols = [name for name in PROTOCOLS if name not in against]
+    protocols.sort(key=lambda name: name not in fastest)
     releases = [name for name in RELEASES if name not in against]
     # Noise is never picked unasked.
     exact = [name for name in RELEASES if name != "noisy"]

@@ -5,7 +5,7 @@ coordinator holds the last one that the site gave it.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -115,7 +115,9 @@ def entries(state: Path) -> Iterator[Entry]:
         ) from None
 
 
-def verify(state: Path, site: Member | None = None, given: bytes = b"") -> Head:
+def verify(
+    state: Path, site: Member | None = None, given: bytes = b"", known_gaps: Collection[int] = ()
+) -> Head:
     """Check the whole log, and if they are known, the site's card and the coordinator's head."""
     head, signer = Head(), None
     witnessed = decode(given, Head) if given else Head()
@@ -126,8 +128,11 @@ def verify(state: Path, site: Member | None = None, given: bytes = b"") -> Head:
         content = replace(entry, signature=b"").line
         if signer is None or not signer.verifies(_PURPOSE, content, entry.signature):
             raise BrokenLogError(f"{place} does not match its signature: it was edited.")
-        if entry.event == _GAP:
-            raise BrokenLogError(f"{place} records, at {entry.time}: {entry.text}")
+        if entry.event == _GAP and entry.number not in known_gaps:
+            raise BrokenLogError(
+                f"{place} records, at {entry.time}: {entry.text} "
+                f"Once you know why, check the rest with --known-gap {entry.number}."
+            )
         head = entry.head
         if head.number == witnessed.number and head != witnessed:
             raise BrokenLogError(_lost(witnessed))
@@ -172,7 +177,10 @@ def _last_head(file: BinaryIO) -> Head:
     *lines, unfinished = tail.split(b"\n")
     if unfinished:
         file.truncate(size - len(unfinished))
-    return _parse(lines[-1] + b"\n", "The last line").head if lines else Head()
+    try:
+        return _parse(lines[-1] + b"\n", "The last line").head if lines else Head()
+    except BrokenLogError as error:
+        raise BrokenLogError(f"{error} Restore {FILE}, or move it to an archive.") from None
 
 
 def _private(path: str, flags: int) -> int:

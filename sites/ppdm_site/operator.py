@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from ppdm_mpc.cli.running import printable
 from ppdm_mpc.errors import InputError
+from ppdm_mpc.wording import printable
 
 _state = click.option(
     "--state",
@@ -71,15 +71,21 @@ def show(state: Path, job: str | None) -> None:
 @_state
 @click.option("--roster", metavar="FILE", envvar="PPDM_ROSTER", help="To reach the coordinator.")
 @click.option("--identity", metavar="DIR", envvar="PPDM_IDENTITY", help="The site's identity.")
-def verify(state: Path, roster: str | None, identity: str | None) -> None:
+@click.option(
+    "--known-gap", type=int, multiple=True, metavar="LINE", help="A loss that you know of."
+)
+def verify(
+    state: Path, roster: str | None, identity: str | None, known_gap: tuple[int, ...]
+) -> None:
     """Check that no entry was edited, moved or removed."""
     from ppdm_mpc.consortium.identity import Identity
     from ppdm_mpc.consortium.roster import Roster
     from ppdm_site import audit
 
     if roster is None and identity is None:
+        head = audit.verify(state, known_gaps=known_gap)
         click.echo(
-            f"{audit.verify(state).number} entries are signed and in order. To check as well that "
+            f"{head.number} entries are signed and in order. To check as well that "
             "the log was not shortened or replaced, add --roster and --identity."
         )
         return
@@ -89,7 +95,7 @@ def verify(state: Path, roster: str | None, identity: str | None) -> None:
 
     own = Identity.load(identity)
     given = survey(Roster.load(roster), own, 10).audit_head
-    head = audit.verify(state, own.member, given)
+    head = audit.verify(state, own.member, given, known_gap)
     click.echo(
         f"{head.number} entries are signed and in order"
         + (", and hold the coordinator's head." if given else ". The coordinator has no head yet.")
