@@ -1,5 +1,6 @@
-"""A result in other tools' formats."""
+"""A result's tables as CSV, as Parquet, and as mlxtend's frames."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,14 +8,18 @@ import polars as pl
 
 from ppdm_mpc.errors import InputError, LimitError
 from ppdm_mpc.output import PathLike, whole_folder
-from ppdm_mpc.results.itemsets import need_numbers
-from ppdm_mpc.results.query import Query
+from ppdm_mpc.results import itemsets
+from ppdm_mpc.results.query import Query, too_many
+from ppdm_mpc.results.spelling import Spelling, as_json, as_lists
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ppdm_mpc.results.result import Result
 
+Rows = Callable[[slice, Spelling], pl.DataFrame]  # some rows of a table, with items spelled so
+
+_ROWS_AT_ONCE = 1 << 19
 _MLXTEND_MEASURES = (
     *("antecedent_support", "consequent_support", "support", "confidence", "lift"),
     *("representativity", "leverage", "conviction", "zhangs_metric", "jaccard"),
@@ -22,21 +27,47 @@ _MLXTEND_MEASURES = (
 )
 
 
+def write_csv(table: Rows, total: int, file: Path) -> None:
+    with file.open("wb") as stream:
+        for start in range(0, max(total, 1), _ROWS_AT_ONCE):
+            rows = table(slice(start, start + _ROWS_AT_ONCE), as_json)
+            rows.write_csv(stream, include_header=not start)
+
+
+def write_parquet(table: Rows, total: int, file: Path) -> None:
+    table(slice(total), as_lists).write_parquet(file)
+
+
+def write_tables(
+    result: "Result", folder: Path, write: Callable[[Rows, int, Path], None], suffix: str
+) -> None:
+    """The itemsets, and the rules if the job has any."""
+    nodes, rules = result.listed, result.job_rules
+    write(
+        lambda part, how: itemsets.table(result.patterns, result.job, nodes[part], (), how),
+        len(nodes),
+        folder / f"itemsets{suffix}",
+    )
+    if rules is not None:
+        write(
+            lambda part, how: result.rulebook.table(rules[part], Query(), how),
+            len(rules),
+            folder / f"rules{suffix}",
+        )
+
+
 def to_parquet(result: "Result", folder: PathLike) -> Path:
-    rules = result.job_rules
-    if isinstance(rules, LimitError):
-        raise LimitError(f"{rules} The itemsets alone are result.itemsets.write_parquet(FILE).")
     with whole_folder(folder, "Parquet export") as draft:
-        result.itemsets.write_parquet(draft / "itemsets.parquet")
-        if rules is not None:
-            result.rulebook.table(rules, Query()).write_parquet(draft / "rules.parquet")
+        write_tables(result, draft, write_parquet, ".parquet")
+    if result.too_many_rules:
+        raise LimitError(f"{too_many()} The itemsets are saved.")
     return Path(folder)
 
 
 def mlxtend_itemsets(result: "Result") -> "pd.DataFrame":
     _check(result)
-    itemsets = result.frequent()
-    return _pandas({"support": itemsets["support"], "itemsets": itemsets["items"]})
+    found = result.frequent()
+    return _pandas({"support": found["support"], "itemsets": found["items"]})
 
 
 def mlxtend_rules(result: "Result", **options: Any) -> "pd.DataFrame":
@@ -51,7 +82,7 @@ def mlxtend_rules(result: "Result", **options: Any) -> "pd.DataFrame":
 
 
 def _check(result: "Result") -> None:
-    need_numbers(result.job, "mlxtend's frame")
+    itemsets.need_numbers(result.job, "mlxtend's frame")
     if result.job.sequences:
         raise InputError("mlxtend's frames hold sets, which would lose the order of a sequence.")
 

@@ -2,33 +2,26 @@
 
 import dataclasses
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import polars as pl
+from typing import Any
 
 from ppdm_mpc import codec, output
 from ppdm_mpc.errors import InputError, LimitError, PeerError
 from ppdm_mpc.mining.outcome import Outcome
 from ppdm_mpc.output import PathLike
 from ppdm_mpc.record import Record
-from ppdm_mpc.results import itemsets
 from ppdm_mpc.results.briefing import report_page
-from ppdm_mpc.results.query import Query
+from ppdm_mpc.results.export import write_csv, write_tables
+from ppdm_mpc.results.query import too_many
 from ppdm_mpc.results.result import Result
-from ppdm_mpc.results.spelling import as_json
-
-if TYPE_CHECKING:
-    from ppdm_mpc.mining.rules import RuleSet
 
 VERSION = 1
 _KIND = "result"
 _OUTCOME = "outcome.bin"  # a line with the version and a digest, then the outcome and its record
-_ROWS_AT_ONCE = 1 << 19
+FILES = (_OUTCOME, "itemsets.csv", "rules.csv", "run.json", "report.html")
 
 
 def check_output(folder: PathLike) -> None:
@@ -38,22 +31,15 @@ def check_output(folder: PathLike) -> None:
 
 def save(result: Result, folder: PathLike) -> Path:
     """If the rules are too many, all else is saved before the `LimitError` is raised."""
-    rules, nodes = result.job_rules, result.listed
     with output.whole_folder(folder, _KIND) as draft:
         (draft / _OUTCOME).write_bytes(_sealed(codec.encode((result.outcome, result.record))))
-        _write_csv(
-            draft / "itemsets.csv",
-            len(nodes),
-            lambda part: itemsets.table(result.patterns, result.job, nodes[part], (), as_json),
-        )
-        if rules is not None and not isinstance(rules, LimitError):
-            write_rules(result, rules, Query(), draft / "rules.csv")
+        write_tables(result, draft, write_csv, ".csv")
         run = json.dumps(_run(result), indent=2, ensure_ascii=False, default=_plain)
         (draft / "run.json").write_text(run + "\n", "utf-8")
         (draft / "report.html").write_text(report_page(result), "utf-8")
-    if isinstance(rules, LimitError):
+    if result.too_many_rules:
         raise LimitError(
-            f"{rules} The itemsets are saved, so this needs no new job: "
+            f"{too_many()} The itemsets are saved, so this needs no new job: "
             f"ppdm rules {folder} --top 1000 --out rules.csv"
         )
     return Path(folder)
@@ -81,16 +67,6 @@ def load(folder: PathLike) -> Result:
     raise InputError(f"{_OUTCOME} in {folder} is damaged. Restore it, or run the job again.")
 
 
-def write_rules(result: Result, rules: "RuleSet", query: Query, file: Path) -> None:
-    _write_csv(file, len(rules), lambda part: result.rulebook.table(rules[part], query, as_json))
-
-
-def _write_csv(file: Path, rows: int, table: Callable[[slice], pl.DataFrame]) -> None:
-    with file.open("wb") as stream:
-        for start in range(0, max(rows, 1), _ROWS_AT_ONCE):
-            table(slice(start, start + _ROWS_AT_ONCE)).write_csv(stream, include_header=not start)
-
-
 def _sealed(content: bytes) -> bytes:
     return f"ppdm result {VERSION} {sha256(content).hexdigest()}\n".encode() + content
 
@@ -102,7 +78,7 @@ def _run(result: Result) -> dict[str, Any]:
         "transactions": result.transactions,
         "min_count": int(result.outcome.min_count),
         "itemsets": len(result.listed),
-        "rules": None if rules is None or isinstance(rules, LimitError) else len(rules),
+        "rules": None if rules is None else len(rules),
         "protocol": record.job.protocol,
         "release": record.job.release,
         **dataclasses.asdict(record),

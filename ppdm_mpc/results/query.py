@@ -11,6 +11,8 @@ from ppdm_mpc.options import Option, build, exact, flag, options_of, switch, tex
 
 Bound = tuple[str, str, Fraction]  # a measure, one of < <= > >=, and a number
 
+MOST_RULES = 10_000_000
+
 _BOUND = re.compile(r"\s*(\w+)\s*([<>]=?)(.*)", re.S)
 _SIGNS = {"min": ">=", "max": "<="}
 
@@ -68,7 +70,7 @@ class Query:
     sort: Annotated[tuple[str, ...], _measures("Put the best by this measure first.")] = ()
     reverse: Annotated[bool, Option("Put the worst first.", switch)] = False
     top: Annotated[int | None, Option("Keep the best K rules.", whole, "K")] = None
-    max_rules: Annotated[int, Option("Stop if there would be more.", whole, "N")] = 10_000_000
+    max_rules: Annotated[int, Option("Stop if there would be more.", whole, "N")] = MOST_RULES
 
     @classmethod
     def of(cls, **options: Any) -> "Query":
@@ -102,3 +104,10 @@ class Query:
     @property
     def order(self) -> tuple[str, ...]:
         return self.sort or (("confidence", "count") if self.top or self.reverse else ())
+
+
+def too_many(limit: int = MOST_RULES) -> str:
+    return (
+        f"There are more than {limit:,} rules. Raise --min-confidence; or, in ppdm rules, narrow "
+        "them with --top, --cover, --max-length or --consequent, or raise --max-rules."
+    )

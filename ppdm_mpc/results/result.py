@@ -1,6 +1,7 @@
 """A finished job, as the analyst holds it."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -85,8 +86,7 @@ class Result:
     def recommend(self, basket: Names, top: int | None = 10, **options: Any) -> pl.DataFrame:
         """The items to add to a basket, best first, each with its best rule. Options as `rules`."""
         query = Query.of(top=top, **options)
-        names = [name for text in texts(basket) for name in item_lists.names(text)]
-        rules = self.rulebook.table(self.rulebook.for_basket(names, query), query)
+        rules = self.rulebook.table(self.rulebook.for_basket(texts(basket), query), query)
         item = pl.col("consequent").list.first().alias("item")
         return rules.select(item, pl.exclude("consequent", "negated"))
 
@@ -146,14 +146,16 @@ class Result:
         return Rulebook(self.patterns, self.job)
 
     @cached_property
-    def job_rules(self) -> "RuleSet | LimitError | None":
-        """The rules that the job asked for, if any; or the refusal, if they are too many."""
-        if self.job.min_confidence is None and self.outcome.rules is None:
-            return None
-        try:
-            return self.rulebook.select(Query())
-        except LimitError as refusal:
-            return refusal.with_traceback(None)
+    def job_rules(self) -> "RuleSet | None":
+        """The rules that the job asked for, unless it asked for none or they are too many."""
+        if self.job.min_confidence is not None or self.outcome.rules is not None:
+            with suppress(LimitError):
+                return self.rulebook.select(Query())
+        return None
+
+    @property
+    def too_many_rules(self) -> bool:
+        return self.job.min_confidence is not None and self.job_rules is None
 
     def _itemsets(self, target: str, measures: Names) -> pl.DataFrame:
         nodes = itemsets.listed(self.patterns, self.job, target)

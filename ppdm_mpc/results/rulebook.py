@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from ppdm_mpc import item_lists
 from ppdm_mpc.arrays import Array, Flags
 from ppdm_mpc.errors import InputError, LimitError
 from ppdm_mpc.job import Job
@@ -18,7 +19,7 @@ from ppdm_mpc.mining.rules import RuleSet, Search
 from ppdm_mpc.results.cells import Cells, Census
 from ppdm_mpc.results.itemsets import need_exact_sets, need_numbers
 from ppdm_mpc.results.measures import MEASURES, USUAL, Measure, named
-from ppdm_mpc.results.query import Bound, Query
+from ppdm_mpc.results.query import Bound, Query, too_many
 from ppdm_mpc.results.spelling import Spelling, as_lists, flags, places
 
 
@@ -92,6 +93,7 @@ class Rulebook:
     def for_basket(self, basket: Sequence[str], query: Query) -> RuleSet:
         """For each item that could join the basket, the best rule that leads to it."""
         patterns = self.patterns
+        basket = [name for text in basket for name in item_lists.names(text)]  # keeps their order
         items = np.array(places(patterns, basket), np.int32)
         held = self._marked(subsets(patterns, items if patterns.ordered else np.unique(items)))
         single = patterns.length == 1
@@ -213,8 +215,5 @@ def _gathered(batches: Iterable[RuleSet], query: Query) -> RuleSet:
     for batch in batches:
         kept.append(batch)
         if (total := total + len(batch)) > query.max_rules:
-            raise LimitError(
-                f"There are more than {query.max_rules:,} rules. Raise --min-confidence, or narrow "
-                "them with --max-length, --consequent, --cover or --top; or raise --max-rules."
-            )
+            raise LimitError(too_many(query.max_rules))
     return RuleSet.join(kept)

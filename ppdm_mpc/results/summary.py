@@ -3,8 +3,8 @@
 import textwrap
 from typing import TYPE_CHECKING
 
-from ppdm_mpc.errors import LimitError
 from ppdm_mpc.job import Job
+from ppdm_mpc.results.query import too_many
 from ppdm_mpc.wording import counted, duration, percent, printable, size
 
 if TYPE_CHECKING:
@@ -40,14 +40,17 @@ def thresholds(result: "Result") -> str:
     if rows and (rows > 1 or not job.min_utility):
         share = job.min_support or min(1, rows / max(1, result.transactions))
         own = ", or an item's own minimum" * bool(job.item_supports)
-        parts.append(f"at least {counted(rows, 'transaction')} ({percent(float(share))}){own}")
+        least = f"{counted(rows, 'transaction')} ({percent(float(share))})"
+        parts.append(f"{noun(job)}s in at least {least}{own}")
     if job.max_count:
         parts.append(f"at most {counted(job.max_count, 'transaction')}")
     if job.max_length:
         parts.append(f"at most {counted(job.max_length, 'item')}")
+    if job.top_rules:
+        parts.append(f"a sample of {counted(job.top_rules, 'confident rule')}")
     if job.min_confidence:
         parts.append(f"rules at least {percent(float(job.min_confidence))} confident")
-    return "; ".join(parts) or f"the {job.top_rules} most confident rules"
+    return ", ".join([*parts[:-2], ", and ".join(parts[-2:])])
 
 
 def release(job: Job) -> str:
@@ -70,8 +73,8 @@ def cost(result: "Result") -> str:
 
 def notes(result: "Result") -> list[str]:
     rules, remarks = result.job_rules, list(result.outcome.notes)
-    if isinstance(rules, LimitError):
-        remarks.append(str(rules))
+    if result.too_many_rules:
+        remarks.append(too_many())
     elif not len(result.listed) and not rules:
         remarks.append("Nothing reached the threshold. A lower one may find something.")
     elif rules is not None and not len(rules):
@@ -79,20 +82,26 @@ def notes(result: "Result") -> list[str]:
     return remarks
 
 
-def as_text(result: "Result") -> str:
-    job, rules = result.job, result.job_rules
-    facts = [("Found", found(result))]
-    if rules is not None and not isinstance(rules, LimitError):
-        negative = f", {int(rules.negated.sum()):,} of them negative" * job.negative
-        facts.append(("Rules", counted(len(rules), "rule") + negative))
-    facts += [
+def method(result: "Result") -> list[tuple[str, str]]:
+    job = result.job
+    return [
         ("Asked for", thresholds(result)),
         ("Protocol", f"{job.protocol}, on a {job.partition} partition"),
         ("Release", release(job)),
-        ("Cost", cost(result)),
-        *(("Note", note) for note in notes(result)),
     ]
-    lines = [_wrapped(f"{label:<11}", text) for label, text in facts]
+
+
+def facts(result: "Result") -> list[tuple[str, str]]:
+    said = [("Found", found(result))]
+    if (rules := result.job_rules) is not None:
+        negative = f", {int(rules.negated.sum()):,} of them negative" * result.job.negative
+        said.append(("Rules", f"{len(rules):,}{negative}"))
+    remarks = (("Note", note) for note in notes(result))
+    return [*said, *method(result), ("Cost", cost(result)), *remarks]
+
+
+def as_text(result: "Result") -> str:
+    lines = [_wrapped(f"{label:<11}", text) for label, text in facts(result)]
     lines += ["", "Who learned what"] * bool(result.record.learned)
     for party, learned in result.record.learned.items():
         lines += [_wrapped("  ", party), *(_wrapped("    - ", fact) for fact in learned)]

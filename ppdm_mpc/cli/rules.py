@@ -1,0 +1,117 @@
+"""`ppdm rules`: new rules from a saved result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ppdm_mpc.cli.running import given, options_from
+from ppdm_mpc.errors import InputError
+from ppdm_mpc.options import flag
+from ppdm_mpc.output import whole_file
+from ppdm_mpc.results.query import Query
+from ppdm_mpc.wording import cell, counted, printable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from ppdm_mpc.results.export import Rows
+    from ppdm_mpc.results.result import Result
+
+_ON_SCREEN = 20
+_ITEM_FILTERS = ("require", "antecedent", "consequent", "antecedent_has", "consequent_has")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@options_from(Query)
+@click.option("--basket", multiple=True, metavar="ITEM", help="Recommend what to add to these.")
+@click.option(
+    "--itemsets",
+    type=click.Choice(["all", "closed", "maximal"], case_sensitive=False),
+    help="List these itemsets instead of rules.",
+)
+@click.option(
+    "--out", type=click.Path(path_type=Path), help="Write all to a .csv or .parquet file."
+)
+def rules(
+    folder: Path, basket: tuple[str, ...], itemsets: str | None, out: Path | None, **arguments: Any
+) -> None:
+    """Derive rules from the result in DIR, with no new job."""
+    options = given(Query, arguments)
+    query = Query.of(**options)
+    if itemsets and (extra := [*options.keys() - {"measures"}, *["basket"] * bool(basket)]):
+        raise InputError(f"{flag(min(extra))} is for rules, so it does not go with --itemsets.")
+    from ppdm_mpc.results.folder import FILES, load
+
+    if out and out.resolve() in [(folder / name).resolve() for name in FILES]:
+        raise InputError(f"{out} is part of the saved result. Choose another name for --out.")
+    if itemsets:
+        _show_itemsets(load(folder), itemsets, query, out)
+    else:
+        show_rules(load(folder), query, out, basket)
+
+
+def show_rules(
+    result: "Result", query: Query, out: Path | None = None, basket: Sequence[str] = ()
+) -> None:
+    """Print the leading rules, or write all of them to a file."""
+    _mention_unknown(
+        result, [*basket, *(n for side in _ITEM_FILTERS for n in getattr(query, side))]
+    )
+    book, rows = result.rulebook, query.top or _ON_SCREEN
+    found = book.for_basket(basket, query) if basket else book.select(query)
+    if out:
+        _write(lambda part, how: book.table(found[part], query, how), len(found), "rule", out)
+    elif query.order or basket or result.job.release == "patterns":
+        _print(book.table(found[:rows], query), len(found), "rule")
+    else:
+        _print(book.table(book.ranked(found, replace(query, top=rows)), query), len(found), "rule")
+
+
+def _show_itemsets(result: "Result", target: str, query: Query, out: Path | None) -> None:
+    from ppdm_mpc.results.itemsets import listed, table
+
+    nodes = listed(result.patterns, result.job, target)
+    rows = partial(table, result.patterns, result.job)
+    if out:
+        _write(lambda part, how: rows(nodes[part], query.measures, how), len(nodes), "itemset", out)
+    else:
+        _print(rows(nodes[:_ON_SCREEN], query.measures), len(nodes), "itemset")
+
+
+def _write(table: "Rows", total: int, noun: str, out: Path) -> None:
+    from ppdm_mpc.results.export import write_csv, write_parquet
+
+    write = {".csv": write_csv, ".parquet": write_parquet}.get(out.suffix.lower())
+    if write is None:
+        raise InputError(f"--out needs a file name that ends in .csv or .parquet, not {out}.")
+    with whole_file(out) as draft:
+        write(table, total, draft)
+    click.echo(f"Wrote {counted(total, noun)} to {printable(str(out))}.")
+
+
+def _print(table: "pl.DataFrame", total: int, noun: str) -> None:
+    columns = []
+    for column in table if total else ():
+        texts = [column.name, *(printable(cell(v)).replace("\n", "\\n") for v in column.to_list())]
+        pad, width = str.rjust if column.dtype.is_numeric() else str.ljust, max(map(len, texts))
+        columns.append([pad(text, width) for text in texts])
+    for row in zip(*columns, strict=True):
+        click.echo("  ".join(row).rstrip())
+    more = f", of which {table.height:,} are shown. --out FILE writes all" * (table.height < total)
+    click.echo(f"{counted(total, noun)}{more}.")
+
+
+def _mention_unknown(result: "Result", names: Sequence[str]) -> None:
+    from ppdm_mpc.results.spelling import places
+
+    for name in names:
+        if not places(result.patterns, [name]):
+            near = get_close_matches(name, result.outcome.names, 1)
+            hint = f" Did you mean {near[0]!r}?" if near else ""
+            click.echo(f"Note: {name!r} is not among the result's items.{hint}", err=True)

@@ -1,0 +1,1 @@
+"""Pages to look at: single files that work offline."""
