@@ -75,7 +75,8 @@ def _site(site: pb.SiteStatus) -> Iterator[Finding]:
         text = "The site is offline. Its operator should start it, or run `ppdm doctor` there."
         yield Finding(site.name, text, UnreachableError)
     else:
-        yield Finding(site.name, f"Online, and publishes {', '.join(sorted(site.datasets))}.")
+        published = ", ".join(sorted(site.datasets)) or "no data set"
+        yield Finding(site.name, f"Online, and publishes {published}.")
         yield from _version(site.name, site.software, WIRE_VERSION)
         yield from _clock(site.name, site.clock_skew)
         for name, problem in sorted(site.datasets.items()):
