@@ -6,6 +6,7 @@ are laid in strips of 16 lanes. A strip over 128 rows is a tile, and a part is a
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class Plan:
 
         runs = first_strip[:-1] // max(1, _TILES_PER_PART // blocks)
         starts = np.flatnonzero(np.diff(runs, prepend=-1, append=-1)).tolist()
-        for start, stop in zip(starts, starts[1:], strict=False):
+        for start, stop in pairwise(starts):
             low, high = first_strip[start], first_strip[stop]
             held = slice(*np.searchsorted(cells, np.array([low, high]) * depth * LANES))
             pieces = min(blocks, max(1, (high - low) * blocks // _TILES_PER_PART))
@@ -99,7 +100,7 @@ def plan_products(pairs: Array, rows: int, link_speed: int) -> list[Plan]:
 def _plan(chooser: int, pairs: Array, products: Array, rows: int, link_speed: int) -> Plan:
     own, theirs = pairs[products, chooser], pairs[products, 1 - chooser]
     degrees, span = np.bincount(own), int(theirs.max()) + 1
-    # Columns of like degree tend to meet the same columns, as subsets of frequent sets are frequent.
+    # In a level of itemsets, columns of like degree tend to meet the same columns.
     ranking = np.argsort(-degrees, kind="stable")
     ranks, used = np.argsort(ranking)[own], np.count_nonzero(degrees)
 
