@@ -1,0 +1,1 @@
+"""High-utility itemsets, and the rare ones among them."""
