@@ -1,0 +1,179 @@
+"""A sheet's layout, and the part that each column plays: from the options, or where plain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from ppdm_mpc.data.cells import as_text, numbers
+from ppdm_mpc.data.column_names import (
+    find,
+    is_basket,
+    is_date,
+    is_id,
+    is_index,
+    is_item,
+    is_numbered,
+)
+from ppdm_mpc.data.content import Baskets, Sheet, fault
+from ppdm_mpc.data.dataset import Dataset, Layout
+from ppdm_mpc.data.measures import present
+
+PLAIN_TRUTHS = {"1": 1.0, "true": 1.0, "t": 1.0, "0": 0.0, "false": 0.0, "f": 0.0}
+
+
+@dataclass(frozen=True)
+class Roles:
+    layout: Layout
+    id: tuple[str, ...] = ()
+    item: str | None = None
+    mined: tuple[str, ...] = ()  # the columns that may give items, in any layout but long
+
+
+class Finder:
+    """Finds the columns that options name. Where sites hold different columns, one may lack some."""
+
+    def __init__(self, sheet: Sheet, shared_out: bool) -> None:
+        self._name, self._columns = sheet.places.name, sheet.cells.columns
+        self._shared_out = shared_out
+
+    def one(self, name: str, option: str) -> str:
+        if (found := find(self._columns, name)) is None:
+            raise fault(
+                f"{self._name} has no column {name!r} for {option}. It has {listed(self._columns)}.",
+                f"The data set has no column {name!r} for {option}.",
+            )
+        return found
+
+    def own(self, names: Sequence[str | None], option: str) -> tuple[str, ...]:
+        held = (n for n in names if n and (not self._shared_out or find(self._columns, n)))
+        return tuple(self.one(name, option) for name in held)
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(repr(name[:60]) for name in names[:most]) + more
+
+
+def basket_roles(baskets: Baskets, dataset: Dataset) -> Roles:
+    layout: Layout = "baskets" if baskets.utilities is None else "utility"
+    if not len(baskets.places.row):
+        return Roles("baskets")
+    # A sparse matrix comes as baskets, and its owner may well call it one-hot.
+    if dataset.named_columns or dataset.layout not in (None, layout, "onehot"):
+        public = "The options name columns, or a layout with columns, but the data is baskets."
+        raise fault(f"{baskets.places.name}: {public}", public)
+    return Roles(layout)
+
+
+def find_roles(sheet: Sheet, dataset: Dataset, partition: str, remarks: list[str]) -> Roles:
+    finder, cells = Finder(sheet, partition != "horizontal"), sheet.cells
+    if partition == "star":
+        ids = finder.own(dataset.id, "--id")
+    else:
+        ids = tuple(finder.one(name, "--id") for name in dataset.id)
+    chosen = finder.own(dataset.columns, "--columns") if dataset.columns else cells.columns
+    unwanted = {*ids, *finder.own(dataset.ignore_columns, "--ignore-columns")}
+    mined = tuple(c for c in chosen if c not in unwanted and not _is_filler(cells[c]))
+    roles = Roles(dataset.layout or "table", ids, None, mined)
+
+    if dataset.layout == "utility":
+        raise fault(f"{sheet.places.name} has columns, but --layout utility is for SPMF text.")
+    lists = [column for column in mined if cells[column].dtype == pl.List]
+    items = finder.own([dataset.item], "--item")
+    if lists and (items or lists)[0] in lists:
+        if len(lists) > 1 and not items:
+            raise fault(f"{sheet.places.name} has lists in {listed(lists)}. Give the --item.")
+        return replace(roles, layout="baskets", mined=items or tuple(lists))
+    if items or dataset.layout == "long" or finder.own([dataset.quantity, dataset.price], "it"):
+        return _long(sheet, roles, items[0] if items else None, remarks)
+    if dataset.layout == "baskets":
+        return _slots(roles, remarks)
+    if dataset.layout or dataset.ranges or dataset.categories:
+        return roles
+    if _is_onehot(sheet, mined, dataset):
+        return replace(roles, layout="onehot")
+    slots = _slots(roles, []).mined
+    if slots and (is_numbered(slots) or (cells.width == 1 and is_item(slots[0]))):
+        return _slots(replace(roles, layout="baskets"), remarks)
+    if partition != "star" and _looks_long(sheet, roles):
+        return _long(sheet, roles, None, remarks)
+    return roles
+
+
+def _is_filler(column: pl.Series) -> bool:
+    """The nameless, empty column that a separator at the end of each row makes."""
+    nameless = column.name.startswith("Unnamed: ")
+    return nameless and bool((as_text(column).str.strip_chars() == "").all())
+
+
+def _slots(roles: Roles, remarks: list[str]) -> Roles:
+    """Baskets under a header: the cells of numbered columns, or of all that are no ids."""
+    numbered = [column for column in roles.mined if is_numbered([column])]
+    plain = [c for c in roles.mined if c in numbered or not (is_id(c) or is_date(c))]
+    if len(plain) == len(numbered) + 1 > 2 and is_item(plain[0]):  # the count, as in "Item(s)"
+        plain = numbered if "(" in plain[0] else plain
+    if left := [column for column in roles.mined if column not in plain]:
+        remarks.append(f"Not mined, since they hold no items: {listed(left)}.")
+    return replace(roles, mined=tuple(plain))
+
+
+def _is_onehot(sheet: Sheet, mined: Sequence[str], dataset: Dataset) -> bool:
+    columns = [column for column in mined if not (is_id(column) or is_date(column))]
+    flags = counts = True
+    low = zeros = 0
+    for column in columns:
+        cells = sheet.cells[column]
+        if cells.dtype == pl.Boolean:
+            continue
+        # Most tables give themselves away in their first rows.
+        for part in (cells.head(50), cells):
+            values = present(as_text(part.unique()), dataset).drop_nulls().str.to_lowercase()
+            amounts = numbers(values.replace(list(PLAIN_TRUTHS), list("111000")), False)
+            if not (np.abs(amounts) < 1000).all() or (amounts % 1).any():
+                return False
+        flags &= bool(np.isin(amounts, (0, 1)).all())
+        sample = numbers(present(as_text(cells.head(1000)), dataset), False)
+        low += int((~(sample > 1)).sum())
+        zeros += int((~(sample > 0)).sum())
+    cells_seen = len(columns) * min(len(sheet.cells), 1000)
+    counts = len(columns) > 1 and 2 * low > cells_seen and 5 * zeros > cells_seen
+    if not flags and counts:
+        raise fault(
+            f"{sheet.places.name}: {listed(columns, 4)} hold small whole numbers, most of them 0 "
+            "or 1. Give --layout onehot if they are quantities, or --layout table if values."
+        )
+    return flags and bool(columns) and len(sheet.cells) > 0
+
+
+def _looks_long(sheet: Sheet, roles: Roles) -> bool:
+    named = any(map(is_item, roles.mined))
+    ids = roles.id or [column for column in roles.mined if is_basket(column)][:1]
+    if not ids:
+        return False
+    if named and len({*roles.mined, *ids}) == len(ids) + 1:
+        return True
+    rows = len(sheet.cells)
+    distinct = sheet.cells.select(ids).n_unique() if rows else 0
+    return distinct < (rows if named else 0.8 * rows)
+
+
+def _long(sheet: Sheet, roles: Roles, item: str | None, remarks: list[str]) -> Roles:
+    others = [column for column in roles.mined if column != item]
+    ids = roles.id or [column for column in others if is_basket(column)]
+    if not roles.id and len(ids) > 1:  # a row's own number is not its basket's
+        ids = [column for column in ids if not is_index(column)] or ids
+    others = [column for column in others if column not in ids]
+    if not ids and item and len(others) == 1:
+        ids = others
+    items = [item] if item else list(filter(is_item, others)) or others
+    if len(items) != 1 or not ids or (len(ids) > 1 and not roles.id):
+        raise fault(
+            f"{sheet.places.name} seems to have a row for each item, under "
+            f"{listed(sheet.cells.columns)}. Say which is the basket and which the item, with "
+            "--id and --item; or give --layout table to mine each row on its own."
+        )
+    if not (roles.id and item):
+        remarks.append(f"Read as a long table: a basket for each {listed(ids)}, of {items[0]!r}.")
+    return Roles("long", tuple(ids), items[0])

@@ -1,0 +1,167 @@
+"""Before anything is counted, the sites check that they read their data the same way.
+
+Each site publishes a description: how it matches case, and in a horizontal job its layout, an
+attribute table's column names with the kind and given edges of each, and a utility job's number of
+decimals. None of it is a row, an item or a count. In a noisy job it holds options alone, since
+even a detected layout depends on the rows.
+
+Cost: one round, and those of `joint_ranges` if numeric columns have no given edges.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ppdm_mpc.data.transactions import Transactions, fold
+from ppdm_mpc.errors import InputError, PeerError
+from ppdm_mpc.job import Job
+from ppdm_mpc.pipeline.holding import Holding
+from ppdm_mpc.pipeline.joint_ranges import Column, joint_edges
+from ppdm_mpc.protocols.party import Party
+from ppdm_mpc.protocols.public import publish
+
+if TYPE_CHECKING:
+    from ppdm_mpc.data.table import Table
+
+_MOST_DECIMALS = 18
+
+
+@dataclass(frozen=True)
+class Description:
+    exact_case: bool
+    layout: str | None = None  # None where the site has no say
+    columns: tuple[Column, ...] | None = None
+    bins: int | None = None
+    decimals: int = 0
+    id_parts: int | None = None
+    # Where sites hold different columns: those that options name, and whether this site has them.
+    sought: tuple[tuple[str, bool], ...] = ()
+
+
+async def agree_on_data(party: Party, job: Job, holding: Holding) -> Transactions:
+    """This site's transactions for the job. The coordinator's have no rows."""
+    party, table = party.step("agree"), holding.table
+    needs = needs_of(job, party.index)
+    try:
+        own = (
+            None if table is None else await _locally(table, partial(_describe, table, job, needs))
+        )
+        described = await publish(party, own, Description)
+        _compare(party, described)
+        edges: dict[str, Any] | None = {} if job.release == "noisy" else None
+        if job.partition == "horizontal" and edges is None:
+            columns = [description.columns for description in described]
+            bins = max(description.bins or 0 for description in described)
+            edges = await joint_edges(party, table, columns, bins)
+        decimals = max(description.decimals for description in described)
+        if table is None:
+            return Transactions(
+                exact_case=described[0].exact_case, ordered=job.sequences, decimals=decimals
+            )
+        edges = edges if table.layout == "table" else None
+        found = await _locally(table, partial(table.transactions, edges, **needs))
+        return _in_units_of(found, decimals)
+    finally:
+        for remark in table.untold_remarks() if table else ():
+            holding.tell_operator(remark)
+
+
+def needs_of(job: Job, site: int) -> dict[str, Any]:
+    """The arguments of `Table.transactions` for that site in the job."""
+    needs: dict[str, Any] = {"ordered": job.sequences, "utilities": job.min_utility is not None}
+    if job.partition == "vertical":
+        needs["ids"] = True
+    elif job.partition == "star" and site == 0:
+        needs["keys"] = tuple(key.partition("=")[0].strip() for key in job.key)
+    elif job.partition == "star" and 0 < site <= len(job.key):
+        needs["key"] = job.key[site - 1].rpartition("=")[2].strip()
+    return needs
+
+
+async def _locally(table: "Table", work: Callable[[], Any]) -> Any:
+    """Large tables are worked on off the event loop, which must keep the link alive."""
+    return work() if len(table.content.places.row) < 200_000 else await asyncio.to_thread(work)
+
+
+def _describe(table: "Table", job: Job, needs: dict[str, Any]) -> Description:
+    dataset = table.dataset
+    own = Description(dataset.exact_case)
+    if job.partition != "horizontal":
+        if job.partition == "vertical":
+            own = replace(own, id_parts=len(dataset.id) or 1)
+        return replace(own, sought=tuple((n, table.has_column(n)) for n in dataset.named_columns))
+    match = str if dataset.exact_case else fold
+    if job.release == "noisy":
+        given = table.given_edges.items() if dataset.ranges else ()
+        ranged = tuple(sorted(Column(match(name), "text", edges) for name, edges in given))
+        return replace(own, layout=dataset.layout, columns=ranged)
+    if not table.rows:
+        return own
+    if needs["utilities"] and table.layout != "table":
+        own = replace(own, decimals=table.transactions(**needs).decimals)
+    if table.layout != "table":
+        # Baskets, long and one-hot tables all give plain names, so only a table stands apart.
+        return replace(own, layout="plain items")
+    table.check_attributes()
+    edges = table.given_edges
+    columns = sorted(Column(match(a.name), a.kind, edges.get(a.name)) for a in table.attributes)
+    return replace(own, layout="an attribute table", columns=tuple(columns), bins=dataset.bins)
+
+
+def _compare(party: Party, described: Sequence[Description]) -> None:
+    def check(field: str, say: Callable[[str, Any, str, Any], str]) -> None:
+        said = [(party.name_of(site), getattr(d, field)) for site, d in enumerate(described)]
+        said = [(site, value) for site, value in said if value is not None]
+        for site, value in said:
+            if value != said[0][1]:
+                raise InputError(say(*said[0], site, value))
+
+    check("exact_case", lambda a, _, b, __: f"Of {a} and {b}, only one has --exact-case.")
+    check(
+        "layout",
+        lambda a, x, b, y: f"{a} reads its data as {x}, but {b} as {y}. Give both the --layout.",
+    )
+    check("bins", lambda a, x, b, y: f"{a} has --bins {x}, but {b} has {y}. Give both the same.")
+    check("id_parts", lambda a, x, b, y: f"An id has {x} columns at {a}, but {y} at {b}.")
+    _compare_columns(party, described)
+    held = {name for description in described for name, has in description.sought if has}
+    for site, description in enumerate(described):
+        if not 0 <= description.decimals <= _MOST_DECIMALS:
+            raise PeerError(f"{party.name_of(site)} described its data in a way that cannot be.")
+        for name, _ in description.sought:
+            if name not in held:
+                raise InputError(f"An option names the column {name!r}, which no site has.")
+
+
+def _compare_columns(party: Party, described: Sequence[Description]) -> None:
+    """Ids and dates are not mined, so a site may have some that others lack."""
+    tables = {
+        party.name_of(site): {column.name: column for column in description.columns}
+        for site, description in enumerate(described)
+        if description.columns is not None
+    }
+    holders = {name: site for site, columns in tables.items() for name in columns}
+    for name, holder in sorted(holders.items()):
+        kinds = {columns[name].kind for columns in tables.values() if name in columns}
+        for site, columns in tables.items():
+            edges = columns[name].edges if name in columns else None
+            if edges != tables[holder][name].edges:
+                raise InputError(
+                    f"{holder} and {site} have different --ranges for {name!r}. Give both the same."
+                )
+            if name not in columns and not kinds <= {"ids", "dates", "empty"}:
+                raise InputError(
+                    f"{holder} has a column {name!r} that {site} lacks. Choose the shared columns "
+                    "with --columns or --ignore-columns, or match their names with --rename."
+                )
+
+
+def _in_units_of(found: Transactions, decimals: int) -> Transactions:
+    if found.utilities is None or found.decimals == decimals:
+        return found
+    from ppdm_mpc.data.measures import times
+
+    utilities = times(found.utilities, 10 ** (decimals - found.decimals))
+    return replace(found, utilities=utilities, decimals=decimals)
