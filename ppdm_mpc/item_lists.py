@@ -6,7 +6,7 @@ import os
 import unicodedata
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,10 @@ def catalogue(value: object) -> tuple[str, ...]:
 
 
 def taxonomy(value: object) -> tuple[tuple[str, str], ...]:
-    """Pairs of an item and its parent, from rows that run from an item to its widest group."""
+    """Pairs of an item and its parent, from rows that run from an item to its widest group.
+
+    A header is taken as one more row. That is harmless, as no basket holds the item that it names.
+    """
     chains = [[name for cell in row for name in names(cell)] for row in _rows(value)]
     # Two columns are edges, in which a group comes up again as a child. More columns are levels,
     # and there a group with the name of something narrower is another thing: it gets a star.
@@ -44,23 +47,26 @@ def taxonomy(value: object) -> tuple[tuple[str, str], ...]:
 
 def item_supports(value: object) -> tuple[tuple[str, Fraction], ...]:
     """Pairs of an item and its own minimum support."""
-    supports = {}
-    for row in _rows(value):
-        if len(row) != 2 or not names(row[0]):
-            raise ValueError("each row needs an item and its minimum support.")
-        supports[names(row[0])[0]] = exact(row[1])
-    return tuple(sorted(supports.items()))
+    rows = [row for row in _rows(value) if len(row) > 1]
+    # A title or a header has no digit where a support would stand.
+    rows = list(dropwhile(lambda row: not any(c.isdigit() for c in str(row[1])), rows))
+    if not all(len(row) == 2 and names(row[0]) for row in rows):
+        raise ValueError("each row needs an item and its minimum support, such as tea,0.5%.")
+    return tuple(sorted({names(item)[0]: exact(support) for item, support in rows}.items()))
 
 
 def _rows(value: Any) -> Iterable[Any]:
-    """The rows of a mapping, a frame, a list, or a CSV file with a header."""
+    """The rows of a mapping, a frame, a list or a CSV file, without their empty cells."""
     if isinstance(value, str | os.PathLike):
-        text = _read(value).lstrip()
-        separator = max(",;\t", key=text.partition("\n")[0].count)
+        text = _read(value)
+        separator = max("\t;,", key=lambda mark: sum(mark in line for line in text.splitlines()))
         rows = csv.reader(io.StringIO(text), delimiter=separator)
-        return [row for row in rows if any(cell.strip() for cell in row)][1:]
+        table = [[cell for cell in row if cell.strip()] for row in rows]
+        if all(len(row) < 2 for row in table):
+            raise ValueError("it needs two columns or more.")
+        return table
     if isinstance(value, Mapping):
-        return value.items()
+        return [(key, cell) for key, cells in value.items() for cell in texts(cells)]
     rows = value.to_numpy().tolist() if hasattr(value, "to_numpy") else value
     return [[cell for cell in row if cell is not None and cell == cell] for row in rows]
 

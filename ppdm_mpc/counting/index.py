@@ -7,13 +7,13 @@ import numpy as np
 from ppdm_mpc.arrays import Indices
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.counting.bitmaps import Bitmaps
+from ppdm_mpc.counting.branches import share_out
 from ppdm_mpc.counting.occurrences import Occurrences
 from ppdm_mpc.data.transactions import Transactions
-from ppdm_mpc.kernel import cores, on_all_cores
+from ppdm_mpc.kernel import on_all_cores
 
 _BLOCK_ENTRIES = 1 << 22
 _DENSE = 0.03  # the share of set bits from which bitmaps win
-_WORTH_THREADS = 5e6
 
 
 class RowIndex:
@@ -44,9 +44,5 @@ class RowIndex:
             for block in self._blocks:
                 block.add_counts(batch[part], counts[part])
 
-        if cores() == 1 or self.cost(batch) < _WORTH_THREADS:
-            count_part(slice(None))
-        else:
-            cuts = np.linspace(0, len(batch), 4 * cores() + 1).astype(int)
-            on_all_cores(count_part, [slice(*bounds) for bounds in pairwise(cuts)])
+        share_out(batch, self.cost(batch), count_part)
         return counts

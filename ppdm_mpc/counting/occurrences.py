@@ -7,6 +7,7 @@ import numpy as np
 from ppdm_mpc.arrays import Array, Counts, Indices
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.counting.bitmaps import intersect
+from ppdm_mpc.counting.branches import open_branch
 from ppdm_mpc.kernel import kernel
 
 _SCRATCH = 1 << 17  # words of bitmap for one first item: about the size of a core's cache
@@ -104,18 +105,11 @@ def _count_projected(
     counts: Indices,
 ) -> None:
     """For each first item, make bitmaps of its rows alone, for the items that its itemsets use."""
-    u, begin = np.uint64, 0
+    u, begin = np.uint64, np.int64(0)
     slots, used = np.zeros(len(starts), np.uint32), np.empty(len(starts), np.uint32)
     while begin < len(tail):
-        first, end, size = prefixes[parent[begin], 0], begin, 1  # slot 0 takes the other items
-        while end < len(tail) and prefixes[parent[end], 0] == first:
-            fresh = end == begin or parent[end] != parent[end - 1]
-            for j in range(0, prefixes.shape[1] if fresh else 1):
-                item = u(prefixes[parent[end], j] if j else tail[end])
-                if slots[item] == 0:
-                    slots[item], used[size] = size, item
-                    size += 1
-            end += 1
+        first = prefixes[parent[begin], 0]
+        end, size = open_branch(prefixes, parent, tail, begin, slots, used)
         stripe = 64 * max(_SCRATCH // size, 16)
         for low in range(starts[first], starts[first + 1], stripe):
             rows = min(stripe, starts[first + 1] - low)

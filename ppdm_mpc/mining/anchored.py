@@ -21,16 +21,18 @@ class Ranking:
     """Candidates are written in ranks; `items[rank]` is the item."""
 
     constraints: Constraints
+    start: Singles
     items: Indices
     demands: Counts  # by rank; equal for items that ask the same of an itemset
     anchors: Flags  # by rank; which items may come first
 
     @classmethod
-    def of(cls, constraints: Constraints) -> "Ranking":
+    def of(cls, constraints: Constraints, ordered: bool = False) -> "Ranking":
         several = len(np.unique(constraints.thresholds)) > 1
         demands = constraints.thresholds if several else (~constraints.wanted).astype(np.int64)
         items = np.argsort(demands, kind="stable").astype(np.int32)
-        return cls(constraints, items, demands[items], constraints.wanted[items] | several)
+        anchors = constraints.wanted[items] | several
+        return cls(constraints, Singles(len(items), ordered), items, demands[items], anchors)
 
     @property
     def is_plain(self) -> bool:
@@ -38,10 +40,10 @@ class Ranking:
         return bool(self.constraints.wanted.all() and (self.demands == self.demands[:1]).all())
 
     def batches(self) -> Iterator[Batch]:
-        return Singles(len(self.items)).batches()
+        return self.start.batches()
 
     def grow(self, survivors: Batch) -> Frontier:
-        singles = Singles(len(self.items)).grow(survivors)
+        singles = self.start.grow(survivors)
         return singles if self.is_plain and not len(self.constraints.kin) else _Pairs(self, singles)
 
 

@@ -28,9 +28,10 @@ class Frontier(Protocol):
 
 @dataclass(frozen=True)
 class Singles:
-    """The start of a search for itemsets of that many items."""
+    """The start of a search for itemsets of that many items, or for `ordered` sequences of them."""
 
     size: int
+    ordered: bool = False
 
     def batches(self) -> Iterator[Batch]:
         for start in range(0, self.size, BATCH):
@@ -38,7 +39,7 @@ class Singles:
 
     def grow(self, survivors: Batch) -> "Apriori":
         subsets = np.zeros((len(survivors), 1), np.int32)
-        return Apriori(survivors.items(), subsets, _Children.of(survivors))
+        return Apriori(survivors.items(), subsets, _Children.of(survivors), self.ordered)
 
 
 class _Children(NamedTuple):
@@ -61,10 +62,11 @@ class Apriori:
     items: Indices
     subsets: Indices  # [i, j] is the place, one level down, of itemset i without its item j
     children: _Children
+    ordered: bool  # any item may follow in a sequence, and only a later one in an itemset
 
     def batches(self) -> Iterator[Batch]:
         size, length = self.items.shape
-        if length == 1 and size * (size - 1) // 2 > MOST_PAIRS:
+        if length == 1 and size * size > MOST_PAIRS * (1 if self.ordered else 2):
             raise LimitError(
                 f"{size:,} items are frequent, and their pairs pass the limit of {MOST_PAIRS:,} "
                 "candidates. Raise the threshold, or give --max-length 1 or a --catalogue."
@@ -73,13 +75,15 @@ class Apriori:
         while start < size:
             room = min(BATCH + size, size * size)  # no itemset has more extensions than `size`
             parent, tail = np.empty(room, np.int32), np.empty(room, np.int32)
-            start, found = _join(self.items, self.subsets, *self.children, start, parent, tail)
+            start, found = _join(
+                self.items, self.subsets, *self.children, self.ordered, start, parent, tail
+            )
             if found:
                 yield Batch(self.items, parent[:found], tail[:found])
 
     def grow(self, survivors: Batch) -> "Apriori":
         grown = _extend(self.items, self.subsets, *self.children, survivors.parent, survivors.tail)
-        return Apriori(*grown, _Children.of(survivors))
+        return Apriori(*grown, _Children.of(survivors), self.ordered)
 
 
 @kernel
@@ -105,6 +109,7 @@ def _join(
     blocks: Indices,
     masks: Words,
     ranks: Indices,
+    ordered: bool,
     start: int,
     parent: Indices,
     tail: Indices,
@@ -121,7 +126,7 @@ def _join(
         prefix, item = u(subsets[u(a), last]), items[u(a), last]
         for word in range(u(starts[prefix]), u(starts[prefix + u(1)])):
             block, mask = blocks[word], masks[word]
-            if block <= item >> 6:
+            if not ordered and block <= item >> 6:
                 mask &= ~u(1) << u(item & 63) if block == item >> 6 else u(0)
             for j in range(last if mask else u(0)):
                 if subsets[u(a), j] == EXEMPT:

@@ -34,11 +34,12 @@ class _Splits:
     def __getitem__(self, which: Array) -> "_Splits":
         return _Splits(self.items[which], self.right[which], self.last[which])
 
-    def moved(self, may_move: Flags) -> "_Splits":
+    def moved(self, may_move: Flags, ordered: bool) -> "_Splits":
         """Each way to move one more item to the right, leaving one on the left."""
-        later = np.arange(self.items.shape[1]) > self.last[:, None]
-        spare = (~self.right).sum(axis=1, keepdims=True) > 1
-        rule, position = np.nonzero(later & spare & ~self.right & may_move[self.items])
+        positions, left = np.arange(self.items.shape[1]), (~self.right).sum(axis=1, keepdims=True)
+        # A sequence is only cut in two, into a prefix and the rest.
+        next_up = positions == left - 1 if ordered else positions > self.last[:, None]
+        rule, position = np.nonzero(next_up & (left > 1) & ~self.right & may_move[self.items])
         right = self.right[rule]
         right[np.arange(len(rule)), position] = True
         return _Splits(self.items[rule], right, position)
@@ -82,9 +83,9 @@ async def confident_rules(
         possible = (may_move[items] | ~forced).all(axis=1) & ~forced.all(axis=1)
         splits = _Splits(items, forced, np.full(len(items), -1))[possible]
         is_rule = splits.right.any(axis=1)
-        for start in (splits[is_rule], splits[~is_rule].moved(may_move)):
+        for start in (splits[is_rule], splits[~is_rule].moved(may_move, job.sequences)):
             while len(start.items):
-                start = (await test(party, start)).moved(may_move)
+                start = (await test(party, start)).moved(may_move, job.sequences)
 
     itemsets = (items[on.reported] for items, on in zip(spell_out(layers), layers, strict=True))
     chunks = (

@@ -9,7 +9,6 @@ from ppdm_mpc.arrays import Array, Flags, Indices, Shares
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.job import Job
 from ppdm_mpc.mining.anchored import Ranking
-from ppdm_mpc.mining.candidates import Frontier
 from ppdm_mpc.mining.confidence import confident_rules
 from ppdm_mpc.mining.constraints import Constraints
 from ppdm_mpc.mining.counter import Counter
@@ -22,13 +21,20 @@ from ppdm_mpc.protocols.party import Party
 async def mine_frequent(
     party: Party, job: Job, counter: Counter, constraints: Constraints, journal: Journal
 ) -> Outcome:
-    ranking = Ranking.of(constraints)
+    ranking = Ranking.of(constraints, job.sequences)
     levels = await levelwise(party, ranking, judge_for(job, counter, ranking), job, journal)
     layers, shares = [level.layer for level in levels], [level.shares for level in levels]
     if not ranking.is_plain:
         layers = await _with_subsets(party, job, counter, levels, ranking.items)
         shares = [None] * len(layers)
-    outcome = outcome_of(counter, layers, job.threshold(counter.transactions))
+    outcome = Outcome(
+        counter.names,
+        counter.transactions,
+        layers,
+        min_count=job.threshold(counter.transactions),
+        owners=counter.owners,
+        notes=counter.notes,
+    )
     if job.release == "patterns" and job.min_confidence:
         for depth in (depth for depth, known in enumerate(shares) if known is None):
             shares[depth] = await shares_of(party, counter, spell_out(layers[: depth + 1])[-1])
@@ -36,26 +42,6 @@ async def mine_frequent(
         rules = await confident_rules(party, job, counter, constraints, layers, known)
         return replace(outcome, rules=rules)
     return outcome
-
-
-async def mine_along(
-    party: Party, job: Job, counter: Counter, frontier: Frontier, journal: Journal
-) -> Outcome:
-    """The frequent patterns of another kind of search, such as that for sequences."""
-    judge = judge_by_count(job, counter, counter.threshold)
-    levels = await levelwise(party, frontier, judge, job, journal)
-    return outcome_of(counter, [level.layer for level in levels], counter.threshold)
-
-
-def outcome_of(counter: Counter, layers: list[Layer], threshold: int) -> Outcome:
-    return Outcome(
-        counter.names,
-        counter.transactions,
-        layers,
-        min_count=threshold,
-        owners=counter.owners,
-        notes=counter.notes,
-    )
 
 
 def judge_by_count(job: Job, counter: Counter, threshold: int) -> Judge:

@@ -35,7 +35,7 @@ async def find_threshold(
     party = party.step("top")
 
     async def enough(threshold: int) -> bool:
-        ranking = Ranking.of(Constraints.of(job, counter, threshold, exact_case))
+        ranking = Ranking.of(Constraints.of(job, counter, threshold, exact_case), job.sequences)
         return await _count_results(party, job, counter, ranking) >= (job.top_k or 0)
 
     def halved(rows: int) -> int:

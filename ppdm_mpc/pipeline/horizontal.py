@@ -12,6 +12,7 @@ from ppdm_mpc.pipeline.spelling import usual_spelling
 from ppdm_mpc.protocols.party import Party, Progress, compute
 from ppdm_mpc.protocols.secure_sum import open_sum
 from ppdm_mpc.protocols.set_union import set_union
+from ppdm_mpc.sequences.index import SequenceIndex
 
 
 async def horizontal_counter(
@@ -21,7 +22,8 @@ async def horizontal_counter(
     transactions = await count_rows(party, data)
     threshold = threshold_for(transactions)
     names = await agree_on_items(party, job, data, data.supports, threshold, transactions)
-    index = await compute(20 * len(data.items), RowIndex, data, data.places_in(names), len(names))
+    layout = SequenceIndex if job.sequences else RowIndex
+    index = await compute(20 * len(data.items), layout, data, data.places_in(names), len(names))
 
     async def shares(_party: Party, batch: Batch) -> Shares:
         return await compute(index.cost(batch), index.count, batch)

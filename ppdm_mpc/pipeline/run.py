@@ -42,6 +42,10 @@ async def _mine(
 
         callbacks = holding.spend, holding.check_threshold, holding.tell_operator
         return await mine_noisy(party, job, data, *callbacks)
+    if job.min_utility:
+        from ppdm_mpc.pipeline.utility import mine_utility
+
+        return await mine_utility(party, job, data, holding, journal)
     return await _mine_itemsets(party, job, data, holding, journal)
 
 

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/installed
+	$(BIN)/ppdm demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed-benchmark .peers/spu/installed
+	$(BIN)/python -m benchmarks
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv/installed-benchmark: benchmarks/requirements.txt .venv/installed-dev
+	$(BIN)/python -m pip install --quiet --requirement $<
+	touch $@
+
+# SPU pins its own NumPy, so it gets its own environment.
+.peers/spu/installed:
+	$(PYTHON) -m venv .peers/spu
+	.peers/spu/bin/python -m pip install --quiet --requirement ../shared/peers/requirements.txt
+	touch $@
