@@ -71,6 +71,9 @@ CLASHES = (
         ("--item-supports", "--taxonomy", "--negative"),
         "only itemsets have them",
     ),
+    Clash(
+        ("--require",), ("--sequences", *_UTILITY), "only the search for frequent itemsets has it"
+    ),
     Clash(("--top-k",), ("--item-supports",), "top k finds one threshold for all items"),
     Clash(("--min-support",), ("--min-count",), "they are two ways to give one threshold"),
 )

@@ -50,7 +50,10 @@ def _public(job: Job) -> list[str]:
         learned.append("Whether all sites hold the same ids.")
     if job.partition == "star":
         learned.append("How many rows each table has, and whether enough distinct keys join.")
-    return [*learned, "Each site's minimum count, and whether the sites read their data alike."]
+    return [
+        *learned,
+        "Each site's minimum count, and whether its names and layout match the others'.",
+    ]
 
 
 def _added_by_options(job: Job, data: Dataset) -> list[str]:
@@ -70,14 +73,20 @@ def _added_by_options(job: Job, data: Dataset) -> list[str]:
         ),
         (
             job.min_utility,
-            "Which itemsets have an upper bound on utility that passes, in enough rows, though "
-            "their own utility may not.",
+            "Which items and candidates pass an upper bound on utility, though they may not be in "
+            "the result; none is in fewer rows than the largest minimum count. Also the number "
+            "of decimals in each site's prices.",
         ),
-        (job.max_count, "Which valuable itemsets are rare."),
+        (job.max_count, "Which valuable itemsets are rare, and many that are common."),
         (job.top_rules, "Which rule wins each noisy draw, but not the order of the others."),
         (
             job.partition == "horizontal" and job.release != "noisy" and _may_be_table(data),
-            "For a numeric column with no agreed edges, its joint quantiles on a public grid.",
+            "Of an attribute table: its columns' names and kinds at each site, and the joint "
+            "quantiles of those that have no agreed edges.",
+        ),
+        (
+            job.partition != "horizontal" and data.named_columns,
+            "Which of the columns that the options name each site has.",
         ),
     )
     return [text for applies, text in said if applies]
@@ -93,9 +102,8 @@ def _numbers(job: Job) -> list[str]:
         return ["The noisy result. Consumers on the roster may query it too."]
     if job.release == "patterns":
         return []
-    what = "count and utility" if job.min_utility else "count"
     said = (
-        (True, f"The exact {what}, over all sites, of each pattern that passes."),
+        (True, f"The exact {_measure(job)}, over all sites, of each pattern that passes."),
         (
             job.item_supports or job.require,
             "The exact counts of subsets outside the result, which the rules' measures need.",
@@ -137,7 +145,9 @@ def _horizontal(job: Job, setting: Setting) -> tuple[list[str], dict[str, list[s
         worst = ["The other site's count of each item name."] * union + totals or [_NO_MORE]
     else:
         worst = [
-            "The other sites' pooled count of every candidate" + " and item name" * union + "."
+            f"The other sites' pooled {_measure(job)} of every candidate"
+            + " and item name" * union
+            + "."
         ]
     if len(setting.hosts) < len(setting.sites):
         pooled["The coordinator with a site of another organisation"] = worst
@@ -168,6 +178,10 @@ def _joined(job: Job, setting: Setting) -> tuple[list[str], dict[str, list[str]]
     if equations:
         pooled["The analyst with any site"] = equations
     return sizes, pooled
+
+
+def _measure(job: Job) -> str:
+    return "count and utility" if job.min_utility else "count"
 
 
 def _host(setting: Setting) -> str:

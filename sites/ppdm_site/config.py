@@ -58,8 +58,6 @@ def load_config(path: str | os.PathLike[str] | None, datasets: Iterable[str] = (
         if "path" in section:
             raise InputError(f"The data set {name} is given two paths. Keep one.")
         section["path"] = str(Path(file).expanduser().absolute())
-    if not sections:
-        raise InputError("Publish a data set, with --dataset NAME=FILE or in --config site.toml.")
     with contextlib.chdir(folder):  # a path in the file starts from the file
         return Config(
             {

@@ -180,7 +180,10 @@ class Gatekeeper:
     def _job_table(self, request: Request) -> "Table":
         published = request.publication
         table = self._table(request, overlay(published.description, request.order.data))
-        published.policy.check_columns(table.columns)
+        # Rows read as plain baskets have no columns, and give away every cell.
+        roles = table.roles
+        used = (*roles.id, *filter(None, [roles.item]), *roles.mined) if table.columns else ("*",)
+        published.policy.check_columns(used)
         # Under noise even a refusal may not depend on the rows.
         if not request.is_noisy and not published.source.public:
             published.policy.check_rows(table.rows)

@@ -49,6 +49,9 @@ class Request:
         source = self.publication.source
         if (only := "star" if source.key else source.partition) not in (None, job.partition):
             raise refusal("partition", f"{job.dataset} is published for {only} jobs")
+        joined_on = {key.rpartition("=")[2].strip().casefold() for key in job.key}
+        if source.key and source.key.casefold() not in joined_on:
+            raise refusal("key", f"this dimension is joined on {source.key}")
         if absent := sorted(set(publishers) - set(order.sites)):
             raise refusal(
                 "all_sites",

@@ -1,6 +1,5 @@
 """Tables that have been read, kept for the next job until their source changes."""
 
-import glob
 import os
 import threading
 from dataclasses import fields, replace
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ppdm_mpc.data.dataset import Dataset
+from ppdm_mpc.errors import InputError
 from ppdm_mpc.job import Partition
 
 if TYPE_CHECKING:
@@ -28,10 +28,10 @@ class Shelf:
 
     def table(self, description: Dataset, partition: Partition, occasion: str) -> "Table":
         """A database shows no sign of change, so it is read again on each new occasion."""
-        from ppdm_mpc.data.read import read
+        from ppdm_mpc.data.read import files_of, read
 
         with self._lock:
-            stamp = occasion if description.query else _stamp(os.fspath(self._source))
+            stamp = occasion if description.query else _stamp(files_of(self._source))
             if stamp != self._stamp:
                 self._stamp, self._tables = stamp, {}
             table = self._tables.pop((description, partition), None)
@@ -59,8 +59,9 @@ def overlay(published: Dataset, brought: Dataset) -> Dataset:
     return replace(published, **changes(published, brought))  # type: ignore[arg-type]
 
 
-def _stamp(source: str) -> list[tuple[object, ...]]:
-    matches = [source] if Path(source).exists() else glob.glob(source, recursive=True)  # noqa: PTH207
-    paths = (path for match in map(Path, matches) for path in (match, *match.rglob("*")))
-    stats = ((path, path.stat()) for path in sorted(paths) if path.is_file())
-    return [(path, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats]
+def _stamp(files: list[Path]) -> list[tuple[object, ...]]:
+    try:
+        stats = [(file, file.stat()) for file in files]
+    except OSError as error:
+        raise InputError(str(error), public="A file cannot be read.") from None
+    return [(file, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in stats]
