@@ -69,6 +69,10 @@ def attribute(
     truths = values.str.to_lowercase()
     values = truths.zip_with(truths.is_in(["true", "false"]).fill_null(False), values)
     amounts = numbers(values, dataset.decimal_comma and sheet.cells[column].dtype == pl.String)
+    if not told:  # 2.50 here is 2.5 at the next site
+        point = "," if dataset.decimal_comma else r"\."
+        values = values.str.replace(rf"^(-?[0-9]+){point}([0-9]*?)0*$", "${1}.${2}")
+        values = values.str.replace(r"^(-?[0-9]+)\.$", "${1}")
     cells, words = Coded(values, coded.codes), unread(values, amounts)
     distinct, counted = values.drop_nulls().n_unique(), len(np.unique(amounts[~np.isnan(amounts)]))
     kind: Kind = "text"
@@ -88,12 +92,6 @@ def attribute(
         kind = "text"
     elif not words.any():
         kind = "numbers"
-        if not varied:  # 2.50 here is 2.5 at the next site
-            written = [
-                None if np.isnan(n) else np.format_float_positional(n, trim="-") for n in amounts
-            ]
-            exact = pl.Series(np.abs(amounts) < 2**53)
-            cells = Coded(pl.Series(written, dtype=pl.String).zip_with(exact, values), coded.codes)
     elif _meant_as_numbers(cells, words, counted):
         doubt = (
             words,

@@ -66,10 +66,10 @@ def _lists(baskets: list[Any]) -> pl.Series:
         if not hasattr(kind, "__len__"):
             baskets = list(map(list, baskets))
     offsets = offsets_of(np.fromiter(map(len, baskets), np.int64, len(baskets)))
-    return _cut(_cells(list(chain.from_iterable(baskets))), offsets)
+    return cut(_cells(list(chain.from_iterable(baskets))), offsets)
 
 
-def _cut(cells: pl.Series, offsets: Array) -> pl.Series:
+def cut(cells: pl.Series, offsets: Array) -> pl.Series:
     """The lists that start at those offsets."""
     if len(offsets) == 1:
         return pl.Series(dtype=pl.List(pl.String))
@@ -136,4 +136,4 @@ def _from_sparse(matrix: Any) -> pl.DataFrame:
             f"Row {np.searchsorted(matrix.indptr, entry, 'right') - 1} of the matrix holds the "
             f"negative quantity {matrix.data[entry]}. Set returns to 0, or drop their rows."
         )
-    return _cut(pl.Series(matrix.indices), matrix.indptr).to_frame("items")
+    return cut(pl.Series(matrix.indices), matrix.indptr).to_frame("items")

@@ -32,7 +32,7 @@ class Roles:
 
 
 class Finder:
-    """Finds the columns that options name. Where sites hold different columns, one may lack some."""
+    """Finds the columns that options name. A site may lack those of other sites."""
 
     def __init__(self, sheet: Sheet, shared_out: bool) -> None:
         self._name, self._columns = sheet.places.name, sheet.cells.columns
@@ -41,7 +41,8 @@ class Finder:
     def one(self, name: str, option: str) -> str:
         if (found := find(self._columns, name)) is None:
             raise fault(
-                f"{self._name} has no column {name!r} for {option}. It has {listed(self._columns)}.",
+                f"{self._name} has no column {name!r} for {option}. "
+                f"It has {listed(self._columns)}.",
                 f"The data set has no column {name!r} for {option}.",
             )
         return found
@@ -82,16 +83,19 @@ def find_roles(sheet: Sheet, dataset: Dataset, partition: str, remarks: list[str
         raise fault(f"{sheet.places.name} has columns, but --layout utility is for SPMF text.")
     lists = [column for column in mined if cells[column].dtype == pl.List]
     items = finder.own([dataset.item], "--item")
+    measured = finder.own([dataset.quantity], "--quantity") + finder.own([dataset.price], "--price")
     if lists and (items or lists)[0] in lists:
         if len(lists) > 1 and not items:
             raise fault(f"{sheet.places.name} has lists in {listed(lists)}. Give the --item.")
         return replace(roles, layout="baskets", mined=items or tuple(lists))
-    if items or dataset.layout == "long" or finder.own([dataset.quantity, dataset.price], "it"):
+    if items or dataset.layout == "long" or measured:
         return _long(sheet, roles, items[0] if items else None, remarks)
     if dataset.layout == "baskets":
         return _slots(roles, remarks)
     if dataset.layout or dataset.ranges or dataset.categories:
         return roles
+    if ids and len(mined) == 1 and is_item(mined[0]) and partition != "star":
+        return Roles("long", ids, mined[0])
     if _is_onehot(sheet, mined, dataset):
         return replace(roles, layout="onehot")
     slots = _slots(roles, []).mined
@@ -121,7 +125,7 @@ def _slots(roles: Roles, remarks: list[str]) -> Roles:
 
 def _is_onehot(sheet: Sheet, mined: Sequence[str], dataset: Dataset) -> bool:
     columns = [column for column in mined if not (is_id(column) or is_date(column))]
-    flags = counts = True
+    flags = True
     low = zeros = 0
     for column in columns:
         cells = sheet.cells[column]

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from ppdm_mpc.data.column_names import squashed
 from ppdm_mpc.data.transactions import Transactions, fold
 from ppdm_mpc.errors import InputError, PeerError
 from ppdm_mpc.job import Job
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from ppdm_mpc.data.table import Table
 
 _MOST_DECIMALS = 18
+# Baskets, long and one-hot tables all give plain names, so sites may mix them.
+_LAYOUTS = ("plain items", "an attribute table")
 
 
 @dataclass(frozen=True)
@@ -94,20 +97,20 @@ def _describe(table: "Table", job: Job, needs: dict[str, Any]) -> Description:
         return replace(own, sought=tuple((n, table.has_column(n)) for n in dataset.named_columns))
     match = str if dataset.exact_case else fold
     if job.release == "noisy":
-        given = table.given_edges.items() if dataset.ranges else ()
-        ranged = tuple(sorted(Column(match(name), "text", edges) for name, edges in given))
-        return replace(own, layout=dataset.layout, columns=ranged)
+        shared = dict(dataset.rename)
+        ranged = (Column(squashed(shared.get(n, n)), "text", edges) for n, edges in dataset.ranges)
+        layout = dataset.layout and _LAYOUTS[dataset.layout == "table"]
+        return replace(own, layout=layout, columns=tuple(sorted(ranged)))
     if not table.rows:
         return own
     if needs["utilities"] and table.layout != "table":
         own = replace(own, decimals=table.transactions(**needs).decimals)
     if table.layout != "table":
-        # Baskets, long and one-hot tables all give plain names, so only a table stands apart.
-        return replace(own, layout="plain items")
+        return replace(own, layout=_LAYOUTS[False])
     table.check_attributes()
     edges = table.given_edges
     columns = sorted(Column(match(a.name), a.kind, edges.get(a.name)) for a in table.attributes)
-    return replace(own, layout="an attribute table", columns=tuple(columns), bins=dataset.bins)
+    return replace(own, layout=_LAYOUTS[True], columns=tuple(columns), bins=dataset.bins)
 
 
 def _compare(party: Party, described: Sequence[Description]) -> None:
