@@ -14,6 +14,8 @@ for each column that meets the pack.
 import asyncio
 from dataclasses import dataclass
 from itertools import product
+from math import ceil
+from time import monotonic
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -160,14 +162,14 @@ async def _evaluate(party: Party, plan: _Plan, columns: Words) -> list[Integer]:
 
 
 async def _relay(party: Party, plan: _Plan) -> None:
-    """The coordinator's half. It reports progress, in the estimated time of each part."""
-    phase, done = f"Paillier products, about {_duration(plan.time // cores())}", 0
-    total, meetings = plan.time // 10**6 + 1, np.bincount(plan.sums[:, 0]).tolist()
+    """The coordinator's half. It corrects the plan's estimate by the pace so far."""
+    start, done, meetings = monotonic(), 0, np.bincount(plan.sums[:, 0]).tolist()
 
-    def advance(time: int) -> None:
+    def advance(work: int) -> None:
         nonlocal done
-        done += time
-        party.seat.report(Progress(phase, min(done // 10**6 + 1, total), total))
+        done, elapsed = done + work, monotonic() - start
+        total = elapsed * (plan.time / done) if done else plan.time / cores() / 1e9
+        party.seat.report(Progress("Paillier, in seconds", ceil(elapsed), ceil(total)))
 
     async def upload(party: Party, part: tuple[int, range]) -> None:
         await relay(party, plan.holder, 1 - plan.holder)
@@ -204,8 +206,3 @@ def _bits(columns: Words, which: Array, rows: range) -> Array:
 
 def _cut(count: int, size: int) -> list[range]:
     return [range(at, min(at + size, count)) for at in range(0, count, size)]
-
-
-def _duration(nanoseconds: int) -> str:
-    seconds = -(-nanoseconds // 10**9)
-    return f"{seconds} s" if seconds < 120 else f"{seconds // 60} min"

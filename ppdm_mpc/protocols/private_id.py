@@ -36,7 +36,7 @@ async def align(party: Party, ids: Ids) -> Alignment:
         raise LimitError(f"The sites hold over {MOST_IDS:,} ids. Mine fewer rows.")
     texts = await compute(500 * len(ids), list, ids)
     if sizes[0] == sizes[1]:
-        ordered, ranks = await compute(2000 * len(ids), _sort, texts)
+        ordered, ranks = await _sorted(texts)
         if await _are_equal(party.step("equal"), ordered):
             return Alignment(sizes[0], ranks, sizes[0])
 
@@ -45,7 +45,7 @@ async def align(party: Party, ids: Ids) -> Alignment:
         own, others = [], []
     else:
         own, others = await _pseudonyms(party, texts, sizes[1 - party.index])
-    union, ranks = await compute(2000 * (len(own) + len(others)), _sort, own + others)
+    union, ranks = await _sorted(own + others)
     size, confirmed = await publish(party, len(union), int)
     if size != confirmed or not max(sizes) <= size <= sum(sizes):
         raise PeerError("The two sites disagree on how many ids they hold together.")
@@ -58,7 +58,7 @@ async def _pseudonyms(
     """The site's half: those of its own ids, in order, and those of the rest of the union."""
     secrets = party.stream(party.keys.own, "scalars")
     key, blind = ristretto.random_scalar(secrets), ristretto.random_scalar(secrets)
-    keyed, ranks = _sort(await _times(key, await _hashed(party, ids)))
+    keyed, ranks = await _sorted(await _times(key, await _hashed(party, ids)))
     theirs = ristretto.split(await swap(party, b"".join(keyed)), their_count)
     theirs = await _times(key, theirs)
     returned = await swap(party, b"".join(await _times(blind, theirs)))
@@ -115,11 +115,12 @@ async def _times(scalar: int, points: Sequence[bytes]) -> list[bytes]:
     return await compute(_POINT_COST * len(points), ristretto.multiply, scalar, points)
 
 
-def _sort(values: list[bytes]) -> tuple[list[bytes], Indices]:
+async def _sorted(values: list[bytes]) -> tuple[list[bytes], Indices]:
     """The values in order, and where each one went."""
-    order, ranks = (
-        sorted(range(len(values)), key=values.__getitem__),
-        np.empty(len(values), np.int32),
-    )
+
+    def sort() -> list[int]:
+        return sorted(range(len(values)), key=values.__getitem__)
+
+    order, ranks = await compute(2000 * len(values), sort), np.empty(len(values), np.int32)
     ranks[order] = np.arange(len(values))
     return [values[at] for at in order], ranks

@@ -34,7 +34,7 @@ def paillier_time(rows: int, packs: int, sums: int, key_bits: int) -> int:
     """To encrypt every row of the packs, and to make, blind and decrypt that many sums of rows."""
     product = _MODULAR_PRODUCT * key_bits**2 // 3072**2
     encrypting = packs * rows * (key_bits // 8) * product
-    return encrypting + sums * (rows // 2 + 4 * key_bits) * product
+    return encrypting + sums * (rows + 8 * key_bits) * (product // 2)
 
 
 def slot_bits(rows: int) -> int:
