@@ -63,7 +63,8 @@ def _survey(roster: Roster, identity: Identity, timeout: float) -> tuple[pb.Cons
     try:
         consortium = survey(roster, identity, timeout)
     except UnreachableError:
-        raise _why_unreachable(roster, identity, timeout) from None
+        was_silent = time.time() - asked >= timeout
+        raise _why_unreachable(roster, identity, timeout, was_silent) from None
     nearest = min(max(consortium.clock, asked), time.time())
     return consortium, nearest - consortium.clock
 
@@ -100,7 +101,9 @@ def _clock(who: str, ahead: float) -> Iterator[Finding]:
         yield Finding("clock", text, PeerError)
 
 
-def _why_unreachable(roster: Roster, identity: Identity, timeout: float) -> PpdmError:
+def _why_unreachable(
+    roster: Roster, identity: Identity, timeout: float, was_silent: bool
+) -> PpdmError:
     """Take the steps of a connection one by one."""
     address, coordinator = roster.address, roster.coordinator
     try:
@@ -122,6 +125,10 @@ def _why_unreachable(roster: Roster, identity: Identity, timeout: float) -> Ppdm
         return RefusedError(
             f"{address} shows the wrong certificate, not that of {coordinator.name} on this "
             "roster. Get the current roster, and check that no proxy opens TLS on the way."
+        )
+    if was_silent:
+        return UnreachableError(
+            f"The coordinator is there, but gave no answer in {timeout:g} s. Raise --timeout."
         )
     if coordinator.begins > datetime.now(UTC):
         return RefusedError("The coordinator's certificate is not valid yet. Set this clock.")

@@ -1,7 +1,7 @@
 """The gate of a deployed site: no data reaches a job except through its policy and audit log."""
 
 import os
-import secrets
+import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -222,7 +222,8 @@ class Gatekeeper:
         source, description = self._published[name].source, self._published[name].description
         partition = "star" if source.key else source.partition or "horizontal"
         try:
-            self._shelves[name].table(description, partition, secrets.token_hex())
+            # Any member may ask for a checkup, so a database is queried at most once a minute.
+            self._shelves[name].table(description, partition, f"minute {time.time() // 60}")
         except PpdmError as error:
             self._tell_operator(f"Data set {name}: {error}")
             return error.public
