@@ -42,7 +42,7 @@ class Ranking:
     def batches(self) -> Iterator[Batch]:
         return self.start.batches()
 
-    def grow(self, survivors: Batch) -> Frontier:
+    def grow(self, survivors: Batch, _extended: Flags) -> Frontier:
         singles = self.start.grow(survivors)
         return singles if self.is_plain and not len(self.constraints.kin) else _Pairs(self, singles)
 
@@ -62,7 +62,7 @@ class _Pairs:
             if len(useful):
                 yield useful
 
-    def grow(self, survivors: Batch) -> Apriori:
+    def grow(self, survivors: Batch, _extended: Flags) -> Apriori:
         pairs = self.singles.grow(survivors)
         first, second = self.ranking.demands[pairs.items].T
         without_anchor = np.where(first == second, pairs.subsets[:, 0], np.int32(EXEMPT))

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ppdm_mpc.arrays import Indices, Words
+from ppdm_mpc.arrays import Flags, Indices, Words
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.errors import LimitError
 from ppdm_mpc.kernel import kernel, popcount
@@ -22,8 +22,11 @@ class Frontier(Protocol):
     def batches(self) -> Iterator[Batch]:
         """The next level's candidates, in sorted order, about `BATCH` at a time."""
 
-    def grow(self, survivors: Batch) -> "Frontier":
-        """The search one level on, given the candidates that passed."""
+    def grow(self, survivors: Batch, extended: Flags, /) -> "Frontier":
+        """The search one level on, given the candidates that passed.
+
+        A search by bounds gives children only to those marked `extended`. Apriori extends all.
+        """
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Singles:
         for start in range(0, self.size, BATCH):
             yield Batch.of(np.arange(start, min(start + BATCH, self.size))[:, None])
 
-    def grow(self, survivors: Batch) -> "Apriori":
+    def grow(self, survivors: Batch, _extended: Flags | None = None) -> "Apriori":
         subsets = np.zeros((len(survivors), 1), np.int32)
         return Apriori(survivors.items(), subsets, _Children.of(survivors), self.ordered)
 
@@ -81,7 +84,7 @@ class Apriori:
             if found:
                 yield Batch(self.items, parent[:found], tail[:found])
 
-    def grow(self, survivors: Batch) -> "Apriori":
+    def grow(self, survivors: Batch, _extended: Flags | None = None) -> "Apriori":
         grown = _extend(self.items, self.subsets, *self.children, survivors.parent, survivors.tail)
         return Apriori(*grown, _Children.of(survivors), self.ordered)
 

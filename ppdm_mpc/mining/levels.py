@@ -1,7 +1,7 @@
 """The level-wise loop, which every party runs: candidates, a verdict on each, the next level."""
 
 from collections.abc import Awaitable, Callable, MutableMapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Verdict:
     passed: Flags
     numbers: dict[str, Array] = field(default_factory=dict)  # opened to the coordinator
     reported: Flags | None = None  # which are results; None for all
+    extended: Flags | None = None  # which get children, in a search that tells them apart
     shares: Shares | None = None  # this party's own, for later tests; never saved or sent
 
 
@@ -39,6 +40,7 @@ class Level:
 
     itemsets: Batch
     reported: Flags
+    extended: Flags
     numbers: dict[str, Array]
     shares: Shares | None
 
@@ -53,6 +55,7 @@ class _Saved:
 
     passed: list[Planes]
     reported: Flags
+    extended: Flags
     numbers: dict[str, Array]
 
 
@@ -71,14 +74,14 @@ async def levelwise(
             tally = _Tally(job, length, sum(len(level.itemsets) for level in levels))
             level, passed = await _judge_level(step, frontier, judge, tally)
             if level and party.is_coordinator:
-                entry = _Saved(passed, level.reported, level.numbers)
+                entry = _Saved(passed, level.reported, level.extended, level.numbers)
                 journal[f"{party.path} {length}"] = encode(entry)
         if level is None:
             return levels
         levels.append(level)
         if length == job.max_length:
             return levels
-        frontier = frontier.grow(level.itemsets)
+        frontier = frontier.grow(level.itemsets, level.extended)
 
 
 @dataclass
@@ -110,8 +113,12 @@ async def _judge_level(
         kept = batch[np.flatnonzero(verdict.passed)]
         tally.add(len(batch), len(kept))
         party.seat.report(Progress(phase, tally.candidates))
-        reported = np.ones(len(kept), np.bool_) if verdict.reported is None else verdict.reported
-        return Level(kept, reported, verdict.numbers, verdict.shares), np.packbits(verdict.passed)
+        every = np.ones(len(kept), np.bool_)
+        reported, extended = (
+            every if f is None else f for f in (verdict.reported, verdict.extended)
+        )
+        level = Level(kept, reported, extended, verdict.numbers, verdict.shares)
+        return level, np.packbits(verdict.passed)
 
     parts = await party.pipeline(judge_batch, frontier.batches(), IN_FLIGHT)
     if not parts:
@@ -128,7 +135,7 @@ async def _recall(party: Party, journal: Journal) -> list[_Saved]:
     saved: list[_Saved] = []
     while entry := journal.get(f"{party.path} {len(saved) + 1}"):
         saved.append(decode(entry, _Saved))
-    public = await announce(party, [_Saved(s.passed, s.reported, {}) for s in saved], list[_Saved])
+    public = await announce(party, [replace(s, numbers={}) for s in saved], list[_Saved])
     return saved if party.is_coordinator else public
 
 
@@ -138,7 +145,7 @@ def _replay(frontier: Frontier, saved: _Saved) -> Level:
             batch[np.unpackbits(bits, count=len(batch)).view(np.bool_)]
             for batch, bits in zip(frontier.batches(), saved.passed, strict=True)
         ]
-        return Level(_concatenated(kept), saved.reported, saved.numbers, None)
+        return Level(_concatenated(kept), saved.reported, saved.extended, saved.numbers, None)
     except (ValueError, TypeError, IndexError):
         raise PeerError("A saved level does not fit this job. Submit the job again.") from None
 
@@ -150,6 +157,7 @@ def _joined(parts: Sequence[Level]) -> Level:
     return Level(
         _concatenated([part.itemsets for part in parts]),
         np.concatenate([part.reported for part in parts]),
+        np.concatenate([part.extended for part in parts]),
         {name: np.concatenate([p.numbers[name] for p in parts]) for name in parts[0].numbers},
         np.concatenate(shares) if shares else None,
     )

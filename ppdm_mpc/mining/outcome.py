@@ -55,7 +55,7 @@ def spell_out(layers: Sequence[Layer]) -> list[Indices]:
     """For each layer, a matrix with a pattern's items in each row."""
     matrices, above = [], np.zeros((1, 0), np.int32)
     for layer in layers:
-        above = np.column_stack([above[layer.parent], layer.tail])
+        above = np.column_stack([above.take(layer.parent, axis=0), layer.tail])
         matrices.append(above)
     return matrices
 

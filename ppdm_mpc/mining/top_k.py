@@ -12,6 +12,7 @@ from math import isqrt
 
 import numpy as np
 
+from ppdm_mpc.arrays import Flags
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.job import Job
 from ppdm_mpc.mining.anchored import Ranking
@@ -101,5 +102,5 @@ class _Until:
     def batches(self) -> Iterator[Batch]:
         return iter(()) if self.done() else self.search.batches()
 
-    def grow(self, survivors: Batch) -> "_Until":
-        return _Until(self.search.grow(survivors), self.done)
+    def grow(self, survivors: Batch, extended: Flags) -> "_Until":
+        return _Until(self.search.grow(survivors, extended), self.done)

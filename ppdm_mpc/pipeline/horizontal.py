@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from ppdm_mpc.arrays import Counts, Shares
+from ppdm_mpc.arrays import Array, Counts, Shares
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.counting.index import RowIndex
 from ppdm_mpc.data.transactions import Transactions
 from ppdm_mpc.job import Job
 from ppdm_mpc.mining.counter import Counter, ThresholdRule
+from ppdm_mpc.pipeline.name_match import name_notes
 from ppdm_mpc.pipeline.spelling import usual_spelling
 from ppdm_mpc.protocols.party import Party, Progress, compute
 from ppdm_mpc.protocols.secure_sum import open_sum
@@ -22,13 +23,14 @@ async def horizontal_counter(
     transactions = await count_rows(party, data)
     threshold = threshold_for(transactions)
     names = await agree_on_items(party, job, data, data.supports, threshold, transactions)
+    notes = [] if job.catalogue else await name_notes(party, data, names, threshold)
     layout = SequenceIndex if job.sequences else RowIndex
     index = await compute(20 * len(data.items), layout, data, data.places_in(names), len(names))
 
     async def shares(_party: Party, batch: Batch) -> Shares:
         return await compute(index.cost(batch), index.count, batch)
 
-    return Counter(names, transactions, threshold, shares)
+    return Counter(names, transactions, threshold, shares, notes=notes)
 
 
 async def count_rows(party: Party, data: Transactions) -> int:
@@ -36,7 +38,12 @@ async def count_rows(party: Party, data: Transactions) -> int:
 
 
 async def agree_on_items(
-    party: Party, job: Job, data: Transactions, counts: Counts, threshold: int, transactions: int
+    party: Party,
+    job: Job,
+    data: Transactions,
+    counts: Counts,
+    threshold: int | Array,
+    transactions: int,
 ) -> list[str]:
     """The job's catalogue, or else the names whose `counts` reach the threshold over all sites."""
     party = party.step("items")

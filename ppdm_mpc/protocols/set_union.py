@@ -37,12 +37,17 @@ _CELLS_AT_ONCE = 1 << 20
 _LIMB = 7  # bytes of a name in one field element
 
 
-async def set_union(party: Party, names: Sequence[str], counts: Counts, bound: int) -> list[str]:
-    """The sorted names with a total count of `bound` or more. Counts of 1 give the plain union."""
+async def set_union(
+    party: Party, names: Sequence[str], counts: Counts, bound: int | Array
+) -> list[str]:
+    """The sorted names with a total count of `bound` or more. Counts of 1 give the plain union.
+
+    With a row of counts and a bound for each of several conditions, a name must meet them all.
+    """
     party = party.step("union")
     if len(names) > MOST_NAMES:
         raise LimitError(f"A site has over {MOST_NAMES:,} distinct items. Leave out id columns.")
-    held, slots, size = await _sieve(party, names, counts, bound)
+    held, slots, size = await _sieve(party, names, np.atleast_2d(counts), bound)
     mine = {int(slot): names[item].encode() for item, slot in zip(held, slots, strict=True)}
     try:
         return sorted(name.decode() for name in await _recover(party, mine, size))
@@ -51,20 +56,21 @@ async def set_union(party: Party, names: Sequence[str], counts: Counts, bound: i
 
 
 async def _sieve(
-    party: Party, names: Sequence[str], counts: Counts, bound: int
+    party: Party, names: Sequence[str], counts: Counts, bound: int | Array
 ) -> tuple[Array, Array, int]:
     """This site's names whose prefix passes, that prefix's rank, and how many pass."""
     digests = await compute(2e3 * len(names), _digests, tuple(names))
-    held = np.flatnonzero(counts)
+    held = np.flatnonzero(counts.any(axis=0))
     slots, size, bits = np.zeros(len(held), np.int64), 1, 0
     while size and 1 << bits < (size * len(party.sites) * MOST_NAMES) << _SAFETY_BITS:
         step = party.step("prefixes")
         width = max(_STEP_BITS - (size - 1).bit_length(), _LEAST_STEP_BITS)
-        cells, largest = slots << width, np.zeros(size << width, counts.dtype)
+        cells, largest = slots << width, np.zeros((len(counts), size << width), counts.dtype)
         if not party.is_coordinator:
             hashes = prf(step.key(party.keys.common, "hash"), digests[held])[:, 0]
             cells |= (hashes >> (64 - width)).astype(np.int64)
-            np.maximum.at(largest, cells, counts[held])  # a sum would leave the narrow ring
+            for most, row in zip(largest, counts, strict=True):
+                np.maximum.at(most, cells, row[held])  # a sum would leave the narrow ring
         passed = await _passing(step, largest, bound)
         survivors, alive = np.flatnonzero(passed), passed[cells]
         held, slots = held[alive], np.searchsorted(survivors, cells[alive])
@@ -72,8 +78,8 @@ async def _sieve(
     return held, slots, size
 
 
-async def _passing(party: Party, counts: Counts, bound: int) -> Flags:
-    parts = np.array_split(counts, -(-len(counts) // _CELLS_AT_ONCE))
+async def _passing(party: Party, counts: Counts, bound: int | Array) -> Flags:
+    parts = np.array_split(counts, -(-counts.size // _CELLS_AT_ONCE), axis=1)
     return np.concatenate(await party.pipeline(lambda p, c: counts_at_least(p, c, bound), parts, 8))
 
 
