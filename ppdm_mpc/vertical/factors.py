@@ -1,0 +1,116 @@
+"""The bit columns whose products are counts, and how a product of several is cut in two.
+
+Sets of factors come as a matrix with a set in each column, padded with `NONE`.
+"""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ppdm_mpc.arrays import Array, Counts, Flags, Indices, Words
+from ppdm_mpc.counting.distinct import number_tags
+from ppdm_mpc.data.transactions import Transactions
+from ppdm_mpc.kernel import kernel
+from ppdm_mpc.protocols.party import Party
+from ppdm_mpc.vertical.rows import Rows, bits_at, words_for
+
+# The public items are factors 0, 1, ... These two stand at the end of every array of factors.
+JOINED = -2  # the slots at which every site has a row
+NONE = -1  # no factor; among a site's own bits, the slots at which it has a row
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Factors:
+    owners: Indices  # the site of each item
+    holders: Counts  # for each factor, a bit for each site that holds an XOR share of it
+    bits: Words  # this party's share of each factor, a bit for each slot
+    complete: bool  # whether every slot is joined
+
+    @classmethod
+    def of(
+        cls, party: Party, data: Transactions, rows: Rows, places: Indices, owners: Array
+    ) -> "Factors":
+        """`places` maps this site's own items to the public ones, or to -1."""
+        bits = np.zeros((len(owners) + 2, words_for(rows.size)), np.uint64)
+        set_bits(data.offsets, data.items, places, rows.slots, bits)
+        bits[JOINED], bits[NONE] = rows.present, bits_at(rows.slots, rows.size)
+        holders = np.append(1 << owners.astype(np.int64), [(1 << len(party.sites)) - 1, 0])
+        return cls(owners.astype(np.int32), holders, bits, rows.complete)
+
+    def holders_of(self, sets: Indices) -> Counts:
+        holders: Counts = np.bitwise_or.reduce(self.holders.take(sets), axis=0)
+        return holders
+
+    def conjunctions(self, sets: Indices, words: slice = slice(None)) -> Words:
+        """The AND of each set's bits. Only right for sets of this site's own factors."""
+        first, *others = np.sort(sets, axis=0)[::-1][: (sets != NONE).sum(axis=0).max(initial=1)]
+        bits: Words = self.bits[first, words]
+        for factors in others:
+            bits &= self.bits[factors, words]
+        return bits
+
+    def distinct(self, sets: Indices) -> tuple[Indices, Indices, Array]:
+        """Number the sets, and give the distinct ones, each with a tag that lasts for the job."""
+        tags = np.zeros((sets.shape[1], 2), np.uint64)
+        _add_tags(np.ascontiguousarray(sets), self._tags, tags)
+        numbers, firsts = number_tags(tags)
+        return numbers, sets[:, firsts], tags[firsts].view("V16").ravel()
+
+    def halves(self, sets: Indices) -> Indices:
+        """Two factors of each set: all the left ones, then all the right ones.
+
+        The cut is the highest, in a fixed tree of the sites, that has items on both sides, so the
+        same halves serve many sets. Items of one site lose their last, which takes `JOINED` along.
+        """
+        sites = np.append(self.owners, [-1, -1]).astype(np.int8).take(sets)
+        is_item = sites >= 0
+        low, high = sites.view(np.uint8).min(axis=0), sites.max(axis=0)
+        left = sites.view(np.uint8) < self._cuts[low, high]
+        if (alone := np.flatnonzero(low == high)).size:
+            ranks = np.cumsum(is_item[:, alone], axis=0)
+            left[:, alone] = is_item[:, alone] & (ranks < np.maximum(ranks[-1], 2))
+        return np.concatenate([np.where(left, sets, NONE), np.where(left, NONE, sets)], axis=1)
+
+    def cover_all_sites(self, items: Indices) -> Flags:
+        sites = np.bitwise_or.reduce((1 << self.owners.astype(np.int64)).take(items), axis=0)
+        covers: Flags = sites == self.holders[JOINED]
+        return covers
+
+    @cached_property
+    def _tags(self) -> Words:
+        """Random, so the XORs of different sets differ. Parties need not agree on them."""
+        drawn = bytearray(os.urandom(16 * (len(self.holders) - 1))) + bytes(16)
+        return np.frombuffer(drawn, np.uint64).reshape(-1, 2)
+
+    @cached_property
+    def _cuts(self) -> Array:
+        """For a set's lowest and highest site, the first site on the right. Items are halved."""
+        sites = int(self.holders[JOINED]).bit_length()
+        before = np.append(0, np.cumsum(np.bincount(self.owners, minlength=sites)))
+        cuts, spans = np.zeros((sites, sites), np.uint8), [(0, sites)]
+        for start, stop in spans:
+            if stop - start > 1:
+                excess = 2 * before[start + 1 : stop] - before[start] - before[stop]
+                cut = start + 1 + int(np.abs(excess).argmin())
+                cuts[start:cut, cut:stop] = cut
+                spans += [(start, cut), (cut, stop)]
+        return cuts
+
+
+@kernel
+def set_bits(offsets: Counts, items: Indices, places: Indices, slots: Indices, bits: Words) -> None:
+    for row in range(len(slots)):
+        word, bit = slots[row] >> 6, np.uint64(1) << np.uint64(slots[row] & 63)
+        for entry in range(offsets[row], offsets[row + 1]):
+            if places[items[entry]] >= 0:
+                bits[places[items[entry]], word] |= bit
+
+
+@kernel
+def _add_tags(sets: Indices, factor_tags: Words, tags: Words) -> None:
+    for j in range(len(sets)):
+        for i in range(len(tags)):
+            tags[i, 0] ^= factor_tags[sets[j, i], 0]
+            tags[i, 1] ^= factor_tags[sets[j, i], 1]
