@@ -57,7 +57,8 @@ def split(file: str, sites: int, partition: str, skew: float, out: str, **option
     for name, size in zip(parts.names, parts.sizes, strict=True):
         click.echo(printable(f"{Path(out, name)}  {size:,} {parts.unit}"))
     words = [*parts.options, *["--exact-case"] * dataset.exact_case]
-    words += ["--decimal-comma"] * dataset.decimal_comma
+    if dataset.decimal_comma is not None:
+        words += ["--decimal-comma", "yes" if dataset.decimal_comma else "no"]
     files = f"{shlex.quote(str(Path(out)))}/*{Path(parts.names[0]).suffix}"
     command = f"ppdm mine {files} {shlex.join(words)} --min-support 5% --out result"
     click.echo(printable(f"Next: {command}"))

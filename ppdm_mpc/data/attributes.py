@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from ppdm_mpc.data.cells import DATE, Coded, Numbers, numbers, unread, whole_numbers_bare
+from ppdm_mpc.data.cells import DATE, Coded, Numbers, as_text, unread, whole_numbers_bare
 from ppdm_mpc.data.column_names import is_date, is_id, is_index
 from ppdm_mpc.data.content import Sheet
 from ppdm_mpc.data.dataset import Dataset
-from ppdm_mpc.data.measures import NOT_A_NUMBER, present
+from ppdm_mpc.data.measures import NOT_A_NUMBER, numbers_of, present
 from ppdm_mpc.data.ranges import quantiles, range_names
 
 MOST_CATEGORIES = 20  # a numeric column with more distinct values goes into ranges
@@ -22,6 +22,7 @@ Kind = Literal["text", "numbers", "dates", "ids", "keys", "empty"]
 # Any other column gives an item for each value.
 Edges = Mapping[str, Sequence[float] | None]
 
+_RESPELLED = r"^-?(0|[1-9][0-9]*)[.,' ][0-9.,' ]{1,14}([eE][+-][0-9]+)?$"
 _NEARLY_A_NUMBER = r"^[^\w]{0,3}\d[\d.,' ]*[^\w]{0,3}$"
 
 
@@ -68,11 +69,10 @@ def attribute(
     values = whole_numbers_bare(present(coded.values, dataset))
     truths = values.str.to_lowercase()
     values = truths.zip_with(truths.is_in(["true", "false"]).fill_null(False), values)
-    amounts = numbers(values, dataset.decimal_comma and sheet.cells[column].dtype == pl.String)
-    if not told:  # 2.50 here is 2.5 at the next site
-        point = "," if dataset.decimal_comma else r"\."
-        values = values.str.replace(rf"^(-?[0-9]+){point}([0-9]*?)0*$", "${1}.${2}")
-        values = values.str.replace(r"^(-?[0-9]+)\.$", "${1}")
+    amounts = numbers_of(sheet, column, values, dataset)
+    if not told:  # 2.50 here is 2.5 at the next site, whatever else either holds
+        respelled = values.str.contains(_RESPELLED) & pl.Series(np.abs(amounts) < 1e15)
+        values = as_text(pl.Series(amounts)).zip_with(respelled.fill_null(False), values)
     cells, words = Coded(values, coded.codes), unread(values, amounts)
     distinct, counted = values.drop_nulls().n_unique(), len(np.unique(amounts[~np.isnan(amounts)]))
     kind: Kind = "text"

@@ -100,23 +100,29 @@ def folded(texts: pl.Series) -> pl.Series:
     return lowered.scatter(grown, [fold(text) for text in texts[grown]]) if len(grown) else lowered
 
 
-def numbers(texts: pl.Series, decimal_comma: bool) -> Numbers:
-    """The number that each tidy text spells, as a till or an accountant may write it."""
+def numbers(texts: pl.Series, decimal_comma: bool | None = False) -> Numbers:
+    """The number that each tidy text spells, as a till or an accountant may write it.
+
+    If `decimal_comma` is None, a lone 1,234 stays unread: in half of the world it is no thousand.
+    """
     if decimal_comma:
-        grouped = texts.str.contains(r"^[^.,]*[1-9]\d{0,2}(\.\d{3})+(,\d*)?\D*$").fill_null(False)
-        texts = texts.str.replace_all(".", "", literal=True).zip_with(grouped, texts)
-        texts = texts.str.replace(",", ".", literal=True)
+        texts = _ungrouped(texts, r"\.", r"(\.\d{3})+(,\d*)?").str.replace(",", ".", literal=True)
     if not texts.str.contains(NUMBER).all():
         texts = texts.str.normalize("NFKC").str.replace("\u2212", "-", literal=True)
         texts = texts.str.replace_all(r" ?[$£€¥] ?", "")
         texts = texts.str.replace(r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$", "-${1}${2}")
-        # A lone 1,234 stays unread: in half of the world it is not a thousand.
-        grouped = texts.str.contains(r"^-?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})$").fill_null(False)
-        texts = texts.str.replace_all(",", "", literal=True).zip_with(grouped, texts)
+        texts = _ungrouped(texts, "[ ']", r"([ ']\d{3})+(\.\d*)?")
+        plain = r"(,\d{3})+(\.\d*)?" if decimal_comma is False else r"(,\d{3})+(\.\d+|,\d{3})"
+        texts = _ungrouped(texts, ",", plain)
         texts = blank(texts, ~texts.str.contains(NUMBER))
     found: Numbers = texts.cast(pl.Float64, strict=False).to_numpy(writable=True)
     found[np.isinf(found)] = np.nan
     return found
+
+
+def _ungrouped(texts: pl.Series, mark: str, groups: str) -> pl.Series:
+    grouped = texts.str.contains(rf"^\D*[1-9]\d{{0,2}}({groups})\D*$").fill_null(False)
+    return texts.str.replace_all(mark, "").zip_with(grouped, texts) if grouped.any() else texts
 
 
 def unread(texts: pl.Series, parsed: Numbers) -> pl.Series:

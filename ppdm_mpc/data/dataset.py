@@ -79,8 +79,10 @@ def _encoding(value: object) -> str:
         raise ValueError("give an encoding, such as cp1252 or utf-16.") from None
 
 
-def _header(value: object) -> bool:
-    return switch({"yes": True, "no": False}.get(str(value).lower(), value))
+def _question(description: str) -> Option:
+    """Unanswered, it is settled by the file where that is plain."""
+    answers = {"yes": True, "true": True, "no": False, "false": False}
+    return Option(description, lambda v: switch(answers.get(str(v).lower(), v)), "yes|no")
 
 
 def _column(description: str) -> Option:
@@ -132,11 +134,9 @@ class Dataset:
     encoding: Annotated[str, Option("The text's encoding, if not UTF-8.", _encoding, "NAME")] = (
         "utf-8"
     )
-    header: Annotated[
-        bool | None, Option("Whether a row names the columns.", _header, "yes|no")
-    ] = None
+    header: Annotated[bool | None, _question("Whether a row names the columns.")] = None
     skip_rows: Annotated[int | None, Option("Rows above the header or data.", whole, "N")] = None
-    decimal_comma: Annotated[bool, Option("Numbers are written as 1.234,5.", switch)] = False
+    decimal_comma: Annotated[bool | None, _question("Whether 1,234 is a little over one.")] = None
     date_format: Annotated[str | None, Option("Dates, such as %d/%m/%Y.", str, "FORMAT")] = None
     sheet: Annotated[str | None, Option("The sheet of a workbook.", str, "NAME")] = None
     query: Annotated[str | None, Option("The SELECT to run on a database.", str, "SQL")] = None

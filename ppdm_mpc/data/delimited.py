@@ -12,10 +12,11 @@ import polars as pl
 
 from ppdm_mpc.data.content import Baskets, Form, Places, Sheet, fault
 from ppdm_mpc.data.dataset import Dataset
-from ppdm_mpc.data.heading import HEAD_ROWS, Heading, find_heading
+from ppdm_mpc.data.heading import HEAD_ROWS, Heading, find_heading, needs_columns
 from ppdm_mpc.data.text import Block, blocks, cells_of, suffix_of, without_quoted
 
 _UTILITY_ROW = r"^[^:,;]*:\s*-?[0-9.]+\s*:[-0-9.\s]*$"
+_MOST_COMMENTS = 50
 _SPMF_COMMENT = r"^[#%@]"
 
 
@@ -33,10 +34,12 @@ def read_text(path: Path, dataset: Dataset, tabular: bool, remarks: list[str]) -
         skipped = (dataset.skip_rows or 0) + 1
         dataset = replace(dataset, separator=dataset.separator or declared[1], skip_rows=skipped)
     form = replace(form, separator=(separator := dataset.separator or _separator(path, lines)))
-    heading = Heading(dataset.skip_rows or 0)
-    if separator != " " or tabular or dataset.named_columns or dataset.header:
+    if separator == " " and dataset.header is None and not needs_columns(dataset, tabular):
+        dataset = replace(dataset, header=False)  # FIMI has no header, so nothing is in doubt
+        head = [[line] for line in lines[:_MOST_COMMENTS]] if dataset.skip_rows is None else []
+    else:
         head = _head(first, size, separator)
-        heading = find_heading(form.name, head, dataset, tabular, remarks)
+    heading = find_heading(form.name, head, dataset, tabular, remarks)
     if heading.names is None:
         rows = _rows(stream, form, heading.first_row)
         return _gather(form, (parse_baskets(form, *part) for part in rows))

@@ -70,7 +70,7 @@ def _passing(sheet: Sheet, column: str, text: str, dataset: Dataset) -> Flags:
     else:
         met = coded.where(bare(values).eq_missing(bare(given)[0]))
         if not value.startswith("0") or value == "0" or "." in value:  # 007 is a code, not 7
-            bound = numbers(given, False)[0]
+            bound = numbers(given)[0]
             if abs(bound) < 2**53:
                 met |= (numbers(values, dataset.decimal_comma) == bound)[coded.codes]
     return ~met if test in ("!=", "not starting with") else met
@@ -79,7 +79,7 @@ def _passing(sheet: Sheet, column: str, text: str, dataset: Dataset) -> Flags:
 def _comparable(
     sheet: Sheet, column: str, given: pl.Series, dataset: Dataset
 ) -> tuple[Numbers, float]:
-    if not np.isnan(bound := numbers(given, False)[0]):
+    if not np.isnan(bound := numbers(given)[0]):
         return numbers_in(sheet, column, dataset), bound
     if np.isnan(bound := moments(given, None)[0]):
         raise fault(

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 
 import polars as pl
 
@@ -39,12 +40,17 @@ def find_heading(
         for number, row in enumerate(head)
         if number >= start and any(cell.strip() for cell in row)
     }
+    if dataset.skip_rows is None and (
+        comments := list(takewhile(lambda n: _is_comment(rows[n]), rows))
+    ):
+        remarks.append(f"{name}: rows 1 to {comments[-1] + 1} are comments, and are left out.")
+        start, rows = comments[-1] + 1, {n: row for n, row in rows.items() if n > comments[-1]}
     if not rows:
         return Heading(start)
     if next(iter(rows.values()))[0].startswith("```"):
         raise fault(f"{name} starts with a Markdown code fence. Delete the lines with ```.")
     named = dataset.named_columns
-    tabular = bool(tabular or named) or dataset.layout in ("long", "onehot", "table")
+    tabular = needs_columns(dataset, tabular)
     width = max(map(len, rows.values()))
     by_number = named and all(n.isdigit() for n in named) and dataset.layout == "baskets"
     if dataset.header is False or (by_number and dataset.header is None):
@@ -58,6 +64,8 @@ def find_heading(
     elif not _has_header(name, at, header, body, dataset):
         if dataset.skip_rows is None:
             _check_no_title(name, rows)
+        if dataset.layout is None and len(rows) == 1 and len(header) > 1:
+            remarks.append(f"{name}: its only row is taken as a basket, not as column names.")
         if dataset.layout is None:
             _check_are_baskets(name, list(rows.values()))
         return Heading(start)
@@ -66,7 +74,13 @@ def find_heading(
     width = max(map(len, [header, *body])) if dataset.layout == "baskets" else len(header)
     whole = sum(len(row) >= width for row in body) >= len(body) - 1 and dataset.layout != "baskets"
     names = column_names(name, [*header, *[""] * (width - len(header))])
-    return Heading(at + 1, names, at, width if whole else 0)
+    if units := at + 1 in rows and _is_units(body):
+        remarks.append(f"{name}: row {at + 2} holds units, and is left out.")
+    return Heading(at + 1 + units, names, at, width if whole else 0)
+
+
+def needs_columns(dataset: Dataset, tabular: bool) -> bool:
+    return tabular or bool(dataset.named_columns) or dataset.layout in ("long", "onehot", "table")
 
 
 def column_names(name: str, header: Row) -> tuple[str, ...]:
@@ -114,11 +128,13 @@ def _has_header(name: str, at: int, header: Row, body: list[Row], dataset: Datas
         if all(map(is_item, cells)) or not any(re.fullmatch(stem + r"\d+", c) for c in below):
             return all(map(is_item, slots)) or is_numbered(slots[1:] or slots)
         return False
-    labelled = any(map(is_id, cells)) and not recurring and bool(body)
+    labelled = any(map(is_id, cells)) and not recurring
+    if not body:
+        return labelled and len(cells) > 1
     if dataset.layout == "baskets":
         return labelled and is_id(cells[0])
     even = sum(len(row) == len(header) for row in body) >= 0.9 * len(body) - (len(body) > 4)
-    if not body or len(cells) < 2 or any(map(_is_value, cells)) or not (even or labelled):
+    if len(cells) < 2 or any(map(_is_value, cells)) or not (even or labelled):
         return False
     columns = [[row[i] for row in body if i < len(row) and row[i]] for i in range(len(header))]
     if labelled or any(c and sum(map(_is_value, c)) >= 0.9 * len(c) for c in columns):
@@ -191,6 +207,20 @@ def _check_are_baskets(name: str, rows: list[Row]) -> None:
             "mine every cell, with --id 1 to leave the first out; or --header no, with --layout "
             "table or with --id and --item as column numbers."
         )
+
+
+def _is_comment(row: Row) -> bool:
+    return bool(re.match(r"# |@[A-Z_]+(=|$)", row[0])) and not any(row[1:])
+
+
+def _is_units(body: list[Row]) -> bool:
+    """Whether the first row has only dashes and bracketed words, over columns of numbers."""
+    cells = [(i, cell) for i, cell in enumerate(body[0]) if cell]
+    return (
+        len(body) > 2
+        and all(re.fullmatch(r"-|%|\(\D+\)|\[\D+\]", cell) for _, cell in cells)
+        and any(all(_is_value("".join(row[i : i + 1])) for row in body[1:20]) for i, _ in cells)
+    )
 
 
 def _is_value(cell: str) -> bool:

@@ -1,6 +1,7 @@
 """Ids and keys: which rows belong together, and the text by which sites match them."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from ppdm_mpc.data.content import Sheet, fault
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.data.measures import MISSING, present
 
+_SHOWN_IN_FULL = 1e11  # a spreadsheet rounds larger numbers when it saves them as text
 _JOINT = "\x1f"  # between the parts of an id of several columns
 
 
@@ -79,8 +81,7 @@ def _ids(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> pl.Series:
             why = f"Every row needs its id. Mend the row, or give --where \"{column} != ''\"."
             sheet.refuse(column, part.is_null().to_numpy(), why, "A row has no id.")
         parts.append(part)
-    joined = parts[0] if len(parts) == 1 else pl.select(pl.concat_str(parts, separator=_JOINT))
-    return pl.Series("id", joined.to_series() if isinstance(joined, pl.DataFrame) else joined)
+    return reduce(lambda start, part: start + _JOINT + part, parts).alias("id")
 
 
 def _matchable(
@@ -89,11 +90,14 @@ def _matchable(
     if dataset.missing is None and _serial(texts) is not None:
         return texts
     texts = whole_numbers_bare(present(texts, dataset, missing))
-    if len(rounded := texts.filter(texts.str.contains(r"^[1-9]\.[0-9]+[eE]\+[0-9]+$"))):
-        raise fault(
-            f"{sheet.places.name}: column {column!r} holds {rounded[0]!r}, an id that lost its "
-            "last digits as a number. Export the column as text."
-        )
+    if (scientific := texts.str.contains(r"^[1-9]\.[0-9]+[eE]\+[0-9]+$").fill_null(False)).any():
+        written = texts.filter(scientific)
+        if len(rounded := written.filter(written.cast(pl.Float64) >= _SHOWN_IN_FULL)):
+            raise fault(
+                f"{sheet.places.name}: column {column!r} holds {rounded[0]!r}, an id that lost "
+                "its last digits as a number. Export the column as text."
+            )
+        texts = as_text(texts.cast(pl.Float64, strict=False)).zip_with(scientific, texts)
     if dataset.exact_case or (lowered := folded(texts)).equals(texts):
         return texts
     forms = pl.DataFrame({"written": texts, "folded": lowered}).unique("written")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ppdm_mpc.data.cells import as_text, numbers
+from ppdm_mpc.data.cells import Coded, Numbers, as_text, numbers
 from ppdm_mpc.data.column_names import (
     find,
     is_basket,
@@ -20,6 +20,7 @@ from ppdm_mpc.data.content import Baskets, Sheet, fault
 from ppdm_mpc.data.dataset import Dataset, Layout
 from ppdm_mpc.data.measures import present
 
+_SAMPLED_CELLS = 20_000
 PLAIN_TRUTHS = {"1": 1.0, "true": 1.0, "t": 1.0, "0": 0.0, "false": 0.0, "f": 0.0}
 
 
@@ -57,9 +58,10 @@ def listed(names: Sequence[str], most: int = 12) -> str:
     return ", ".join(repr(name[:60]) for name in names[:most]) + more
 
 
-def basket_roles(baskets: Baskets, dataset: Dataset) -> Roles:
+def basket_roles(baskets: Baskets, dataset: Dataset, remarks: list[str]) -> Roles:
     layout: Layout = "baskets" if baskets.utilities is None else "utility"
     if not len(baskets.places.row):
+        remarks.append(f"{baskets.places.name} has no rows.")
         return Roles("baskets")
     # A sparse matrix comes as baskets, and its owner may well call it one-hot.
     if dataset.named_columns or dataset.layout not in (None, layout, "onehot"):
@@ -124,31 +126,35 @@ def _slots(roles: Roles, remarks: list[str]) -> Roles:
 
 
 def _is_onehot(sheet: Sheet, mined: Sequence[str], dataset: Dataset) -> bool:
+    """Whether every cell says yes or no. If only most do, the options must say."""
     columns = [column for column in mined if not (is_id(column) or is_date(column))]
-    flags = True
-    low = zeros = 0
-    for column in columns:
-        cells = sheet.cells[column]
-        if cells.dtype == pl.Boolean:
-            continue
-        # Most tables give themselves away in their first rows.
-        for part in (cells.head(50), cells):
-            values = present(as_text(part.unique()), dataset).drop_nulls().str.to_lowercase()
-            amounts = numbers(values.replace(list(PLAIN_TRUTHS), list("111000")), False)
-            if not (np.abs(amounts) < 1000).all() or (amounts % 1).any():
-                return False
-        flags &= bool(np.isin(amounts, (0, 1)).all())
-        sample = numbers(present(as_text(cells.head(1000)), dataset), False)
-        low += int((~(sample > 1)).sum())
-        zeros += int((~(sample > 0)).sum())
-    cells_seen = len(columns) * min(len(sheet.cells), 1000)
-    counts = len(columns) > 1 and 2 * low > cells_seen and 5 * zeros > cells_seen
-    if not flags and counts:
+    if not columns or sheet.cells.is_empty():
+        return False
+    sample = sheet.cells.select(columns).head(max(1, _SAMPLED_CELLS // len(columns)))
+    cells = Coded.of(pl.concat([as_text(column).alias("") for column in sample]))
+    amounts = _amounts(cells.values, dataset)[cells.codes].reshape(len(columns), -1)
+    flags = np.isin(amounts, (0, 1)).all(axis=1)
+    if flags.all():
+        values = pl.concat([as_text(sheet.cells[c].unique()).alias("") for c in columns]).unique()
+        if np.isin(_amounts(values, dataset), (0, 1)).all():
+            return True
+    counts = (np.abs(amounts) < 1000).all() and (amounts == np.rint(amounts)).all()
+    sparse = len(columns) > 1 and (amounts <= 1).mean() > 0.5 and (amounts == 0).mean() > 0.2
+    said = flags & amounts.any(axis=1)
+    if flags.all() or (counts and sparse) or said.sum() >= max(3, 3 * (~flags).sum()):
+        others = [column for column, flag in zip(columns, flags, strict=True) if not flag]
         raise fault(
-            f"{sheet.places.name}: {listed(columns, 4)} hold small whole numbers, most of them 0 "
-            "or 1. Give --layout onehot if they are quantities, or --layout table if values."
+            f"{sheet.places.name}: most cells are 0 or 1, but not all{' in ' * bool(others)}"
+            f"{listed(others, 4)}. Give --layout onehot if each column is an item, with "
+            "--ignore-columns for any that is not; or --layout table to mine column=value."
         )
-    return flags and bool(columns) and len(sheet.cells) > 0
+    return False
+
+
+def _amounts(values: pl.Series, dataset: Dataset) -> Numbers:
+    """Yes as 1, no and nothing as 0, a number as itself, and NaN for anything else."""
+    said = present(values, dataset).str.to_lowercase().fill_null("0")
+    return numbers(said.replace({word: str(truth) for word, truth in PLAIN_TRUTHS.items()}))
 
 
 def _looks_long(sheet: Sheet, roles: Roles) -> bool:

@@ -1,6 +1,7 @@
 """Columns that must hold numbers, dates or money. A cell that holds none is an error."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -12,8 +13,8 @@ from ppdm_mpc.data.dataset import Dataset
 
 MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 NOT_A_NUMBER = (
-    "That is not a number. Mend the cell, name it with --missing, or, if a comma marks the "
-    "decimals, give --decimal-comma."
+    "That is not a plain number. Mend the cell, name it with --missing, or say what a comma in a "
+    "number means with --decimal-comma yes or no."
 )
 
 _MOST_DECIMALS = 9
@@ -27,9 +28,28 @@ def present(values: pl.Series, dataset: Dataset, usual: tuple[str, ...] = MISSIN
     )
 
 
+def numbers_of(sheet: Sheet, column: str, values: pl.Series, dataset: Dataset) -> Numbers:
+    """The numbers that a column's distinct values spell, unless a point may mark thousands."""
+    if sheet.cells[column].dtype != pl.String:
+        return numbers(values)
+    form = sheet.places.forms[0]
+    if dataset.decimal_comma is None and (form.separator == ";" or form.kind == "workbook"):
+        dotted = values.filter(values.str.contains(".", literal=True))
+        grouped = dotted.str.contains(r"^-?[1-9]\d{0,2}(\.\d{3})+$").all()
+        # A workbook shows its true numbers with a point, but never with a last digit of 0.
+        if grouped and len(dotted) >= (
+            1 if form.separator or dotted.str.ends_with("0").any() else 5
+        ):
+            raise fault(
+                f"{sheet.places.name}: column {column!r} holds {dotted.min()!r}. Give "
+                "--decimal-comma yes if that point marks thousands, or no if it marks decimals."
+            )
+    return numbers(values, dataset.decimal_comma)
+
+
 def numbers_in(sheet: Sheet, column: str, dataset: Dataset) -> Numbers:
-    comma = dataset.decimal_comma and sheet.cells[column].dtype == pl.String
-    return _parsed(sheet, column, dataset, lambda values: numbers(values, comma), NOT_A_NUMBER)
+    parse = partial(numbers_of, sheet, column, dataset=dataset)
+    return _parsed(sheet, column, dataset, parse, NOT_A_NUMBER)
 
 
 def dates_in(sheet: Sheet, column: str, dataset: Dataset) -> Numbers:

@@ -60,7 +60,7 @@ class Table:
         if isinstance(content, Sheet):
             content, self.roles = rows_that_count(content, dataset, partition, remarks)
         else:
-            self.roles = basket_roles(content, dataset)
+            self.roles = basket_roles(content, dataset, remarks)
         self.content = content
         self.rows = len(self._groups[1] if self.layout == "long" else content.places.row)
         # A second job of the same kind builds nothing again.
@@ -179,7 +179,9 @@ class Table:
             ids=ids,
             keys=pl.DataFrame(_named_apart(keys)) if keys else None,
         )
-        if needs.utilities:
+        if needs.utilities and not self.rows:
+            found = replace(found, utilities=np.zeros(0, np.int64))
+        elif needs.utilities:
             price = self._option_column(self.dataset.price, "--price")
             units, decimals = worth(self.content, price, entries, vocabulary, self.dataset)
             utilities = np.zeros(len(items), np.int64)

@@ -49,7 +49,7 @@ def worth(
         prices = numbers(listed, dataset.decimal_comma)[entries.labels.codes]
         remedy = "Mend --profits, or drop the item with --ignore or the row filter, --where."
     elif isinstance(content, Baskets) and content.utilities is not None:
-        prices = numbers(content.utilities.values, False)[content.utilities.codes]
+        prices = numbers(content.utilities.values)[content.utilities.codes]
         remedy = "Drop the item with --ignore; a long table has the row filter, --where."
     elif entries.quantities is not None:
         prices, remedy = np.ones(len(counted)), ""

@@ -27,6 +27,17 @@ def renamed(texts: pl.Series, dataset: Dataset) -> pl.Series:
     return looked_up(texts, dataset.rename, dataset).fill_null(texts) if dataset.rename else texts
 
 
+def _lookalikes(names: pl.Series) -> list[str]:
+    """Names that differ only in a last full stop, in spacing, or in the style of a character."""
+    names = names.drop_nulls().unique()
+    if not names.str.contains(r"\.$|\s\s|[^ -~]").any():
+        return []
+    plain = names.str.normalize("NFKC").str.replace_all(r"\s+", " ").str.strip_chars_end(".")
+    plain = plain.str.replace_many(list("\u2018\u2019\u201c\u201d\u2013\u2014"), list("''\"\"--"))
+    groups = pl.DataFrame({"name": names, "plain": plain}).filter(plain.is_duplicated())
+    return sorted(groups.group_by("plain").agg(pl.col("name").sort().str.join(" ~ "))["name"])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Vocabulary:
     names: tuple[str, ...]  # sorted
@@ -52,6 +63,8 @@ class Vocabulary:
             remarks.append(f"Left out by --ignore: {listed(dropped, 5) or 'nothing'}.")
             spelled = blank(spelled, hit)
         keys = matched(spelled, dataset)
+        if alike := _lookalikes(keys):
+            remarks.append(f"Alike, but kept apart: {listed(alike, 3)}. --rename can merge them.")
         item_of = (keys.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy(writable=True)
         return cls(tuple(keys.drop_nulls().unique().sort().to_list()), spelled, item_of)
 
