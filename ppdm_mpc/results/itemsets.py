@@ -51,7 +51,8 @@ def table(
     columns = {"items": spelling(patterns, nodes)}
     if job.release != "patterns":
         count = patterns.count[nodes]
-        support = np.clip(count / max(1, patterns.outcome.transactions), 0, 1)
+        support = count / max(1, patterns.outcome.transactions)
+        support.clip(0, 1, out=support)  # a noisy count may lie outside the possible
         columns |= {"count": pl.Series(count), "support": pl.Series(support)}
         if job.release == "noisy":
             for end in ("count_low", "count_high"):

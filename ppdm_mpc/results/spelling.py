@@ -49,9 +49,9 @@ def _spelled(
     for matrix, here in zip(patterns.matrices, np.split(used, patterns.starts)[2:], strict=False):
         if here.any():
             items = matrix if here.all() else matrix.compress(here, axis=0)
-            flat = words.gather(items.ravel().view(np.uint32))
+            flat = words[items.ravel().view(np.uint32)]  # four times as fast as `gather`
             layers.append(flat.reshape(items.shape).arr.to_list())
     distinct = finish(pl.concat(layers, rechunk=False))
     if np.all(nodes[1:] > nodes[:-1]):
         return distinct
-    return distinct.rechunk().gather((np.cumsum(used, dtype=np.uint32) - 1).take(nodes))
+    return distinct.rechunk()[(np.cumsum(used, dtype=np.uint32) - 1).take(nodes)]

@@ -6,17 +6,36 @@ from functools import cache
 import numpy as np
 from hypothesis import strategies as st
 
-from ppdm_mpc.data.transactions import Transactions
+from ppdm_mpc.data.dataset import Dataset
+from ppdm_mpc.data.read import read
 from ppdm_mpc.job import Job
 from ppdm_mpc.mining.outcome import Outcome, Rules, layers_of
 from ppdm_mpc.mining.plain import mine_plain
 from ppdm_mpc.record import Phase, Record
 from ppdm_mpc.results.result import Result
 from tests import oracle
-from tests.shared_data import baskets_of
+from tests.shared_data import data_file, expected
 
 ROWS = st.lists(st.sets(st.sampled_from("abcdef"), min_size=1).map(sorted), min_size=3, max_size=14)
 CONFIDENCES = st.sampled_from(["1/10", "1/3", "1/2", "2/3", "3/4", "1"])
+READINGS = {
+    **{name: {} for name in ("chess", "mushroom", "retail", "T10I4D100K", "groceries")},
+    "bread_basket": {"id": "Transaction", "item": "Item", "where": "Item != NONE"},
+    "online_retail_2010_12": {
+        "id": "InvoiceNo",
+        "item": "StockCode",
+        "where": ["Quantity > 0", "UnitPrice > 0"],
+    },
+    "foodmart": {"layout": "utility"},
+    "adult": {
+        "layout": "table",
+        "columns": [
+            *("workclass", "education", "marital-status", "occupation", "relationship"),
+            *("race", "sex", "native-country", "income"),
+        ],
+    },
+    "breast_cancer_wisconsin": {"layout": "table", "ignore_columns": "id"},
+}
 
 
 def result_of(outcome, **options):
@@ -68,10 +87,8 @@ def noisy(counts, transactions, **options):
 
 @cache
 def transactions_of(dataset):
-    rows = [set(row) for row in baskets_of(dataset)]
-    place = {name: index for index, name in enumerate(sorted(set().union(*rows)))}
-    items = np.array([place[name] for row in rows for name in row], np.int32)
-    return Transactions(tuple(place), np.cumsum([0, *map(len, rows)]), items)
+    description = Dataset.of(exact_case=True, **READINGS[dataset])
+    return read(data_file(expected(dataset)["file"]), description).transactions()
 
 
 def real(dataset, min_count, **options):

@@ -79,7 +79,7 @@ function* linksOf(rows) {
 }
 
 function show(section, rows, columns, sortBy) {
-  const scatter = section.querySelector(".scatter"), network = section.querySelector(".network");
+  const scatter = section.querySelector(".cloud"), network = section.querySelector(".network");
   const search = section.querySelector("input");
   let matches = rows, pending;
   const redraw = () => {
@@ -99,7 +99,7 @@ function show(section, rows, columns, sortBy) {
     search.value = points[0].customdata;
     search.oninput();
   });
-  section.querySelector(".legend")?.append(...sites.map((site) => make("span", {}, dot(siteColour(site)), site)));
+  section.querySelector(".sites")?.append(...sites.map((site) => make("span", {}, dot(siteColour(site)), site)));
 }
 
 if (data.rules.length) {
