@@ -35,7 +35,7 @@ def roster(
         raise InputError("Give cards and an --address for a new roster, or an old one as --from.")
     if out is None and (cards or remove or address):
         raise InputError("Give --out FILE, to say where the roster goes.")
-    if out is not None and out.exists():
+    if out is not None and out.exists() and out.stat().st_size:
         Roster.load(out)  # only a roster is ever overwritten
     members = [check_current(Member.load(card)) for card in cards]
     old = Roster.load(base) if base else None

@@ -4,7 +4,8 @@ import re
 import secrets
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from fractions import Fraction
 from hashlib import sha256
 
 from ppdm_mpc.codec import decode, encode
@@ -14,6 +15,7 @@ from ppdm_mpc.consortium.safety import Choice, Setting
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.errors import InputError, RefusedError
 from ppdm_mpc.job import MOST_SITES, Job
+from ppdm_mpc.options import flag
 
 _ID = re.compile(r"[0-9a-f]{16}")
 
@@ -33,6 +35,15 @@ class Order:
     def setting(self, roster: Roster) -> Setting:
         sites = {name: roster.member(name).org for name in self.sites}
         return Setting(sites, roster.coordinator.org, roster.member(self.analyst).org)
+
+    def options(self, most: int | None = None) -> str:
+        """As on a command line, with at most `most` entries of each list."""
+        return " ".join(
+            flag(field.name) + ("" if value is True else f" {_word(value, most)}")
+            for options in (self.job, self.data)
+            for field in fields(options)
+            if (value := getattr(options, field.name)) != field.default
+        )
 
 
 @dataclass(frozen=True)
@@ -89,3 +100,13 @@ def _check_sites(sites: tuple[str, ...], roster: Roster) -> None:
     for name in sites:
         if roster.member(name).role != "site":
             raise RefusedError(f"{name} is not a site, so it cannot hold a job's data.")
+
+
+def _word(value: object, most: int | None) -> str:
+    if isinstance(value, tuple):
+        words = [_word(each, most) for each in value[:most]]
+        rest = len(value) - len(words)
+        return f"[{', '.join(words)}{f' and {rest} more' * bool(rest)}]"
+    if isinstance(value, Fraction):
+        return f"{float(value):.15g}"
+    return repr(value) if isinstance(value, str) and not value.isidentifier() else str(value)

@@ -1,40 +1,18 @@
 """Jobs that wait for the operator: how they are put in plain words, and decided."""
 
 import getpass
-from dataclasses import fields, replace
+from dataclasses import replace
 from datetime import UTC, datetime
-from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 from ppdm_mpc.consortium.signed_job import Order
 from ppdm_mpc.errors import InputError
-from ppdm_mpc.options import flag
 from ppdm_site.history import History, SeenJob, remembering
 
 
 def summary(order: Order, most: int | None = None) -> str:
     """Who asks what, with at most `most` entries of each list."""
-    options = f"{_spell(order.job, most)} {_spell(order.data, most)}".strip()
-    return f"{order.analyst} asks {', '.join(order.sites)} for {options}"
-
-
-def _spell(options: Any, most: int | None) -> str:
-    """As on a command line."""
-
-    def word(value: object) -> str:
-        if isinstance(value, tuple):
-            rest = len(value[most:]) if most else 0
-            return f"[{', '.join(map(word, value[:most]))}{f' and {rest} more' * bool(rest)}]"
-        if isinstance(value, Fraction):
-            return f"{float(value):.15g}"
-        return repr(value) if isinstance(value, str) and not value.isidentifier() else str(value)
-
-    return " ".join(
-        flag(field.name) + ("" if value is True else f" {word(value)}")
-        for field in fields(options)
-        if (value := getattr(options, field.name)) != field.default
-    )
+    return f"{order.analyst} asks {', '.join(order.sites)} for {order.options(most)}"
 
 
 def waiting(state: Path) -> list[str]:

@@ -84,7 +84,7 @@ def _publication(section: object, shared: Mapping[str, Any], place: str) -> Publ
     return Publication(source, description, _build(Policy, {**shared, **given}, place))
 
 
-def _build(kind: type[Any], given: Mapping[str, Any], place: str) -> Any:
+def _build(kind: type, given: Mapping[str, Any], place: str) -> Any:
     try:
         return build(kind, {key: given[key] for key in options_of(kind) if key in given})
     except InputError as error:

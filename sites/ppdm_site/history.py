@@ -4,16 +4,18 @@ The agent's threads and the operator's commands share it, so every check and the
 depends on it are one SQLite transaction.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Literal
 
 from ppdm_mpc.codec import decode, encode
-from ppdm_mpc.errors import InputError, LimitError
+from ppdm_mpc.errors import InputError
+from ppdm_site.database import transaction
 
 VERSION = 1
 FILE = "history.sqlite"
@@ -101,37 +103,18 @@ class History:
 
 
 def create_history(state: Path) -> None:
-    try:
-        state.mkdir(0o700, parents=True, exist_ok=True)
-        (state / FILE).touch(0o600)
-    except OSError as error:
-        raise InputError(f"Cannot keep the site's state in {state}: {error.strerror}.") from None
+    with transaction(state / FILE, "history", VERSION, _TABLES):
+        pass
 
 
 @contextmanager
 def remembering(state: Path) -> Iterator[History]:
-    """Take the history alone. What is written lasts unless the block raises."""
-    path = state / FILE
-    if not path.exists():
-        raise InputError(f"No site has run in {state}. Give the --state of `ppdm-site serve`.")
-    try:
-        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as database:
-            database.execute("BEGIN IMMEDIATE")
-            (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version == 0:
-                for table in _TABLES:
-                    database.execute(f"CREATE TABLE {table}")
-                database.execute(f"PRAGMA user_version = {VERSION}")
-            elif version != VERSION:
-                raise InputError(
-                    f"{path} has format version {version}, and this ppdm reads {VERSION}. "
-                    "Upgrade ppdm.",
-                    public="The site's history was written by another version of ppdm.",
-                )
-            yield History(database)
-            database.execute("COMMIT")
-    except sqlite3.DatabaseError as error:
-        raise LimitError(
-            f"Cannot use {path}: {error}. No job runs until that is mended.",
-            public=f"The site cannot use its history: {error}.",
-        ) from None
+    """Take the history alone. A history that has gone is an error, never a clean slate."""
+    if not os.path.exists(state / FILE):  # noqa: PTH110 - it does not raise if access is denied
+        raise InputError(
+            f"{state} holds no site's history that you can read. Give the --state of "
+            "`ppdm-site serve`, as the user that runs it.",
+            public="The site cannot use its history.",
+        )
+    with transaction(state / FILE, "history", VERSION, _TABLES) as database:
+        yield History(database)

@@ -16,7 +16,7 @@ from ppdm_mpc.job import Job
 from ppdm_mpc.options import Option, choice, exact, texts, whole
 
 CONFIDENCE_STEP = Fraction(1, 20)
-LEAST_GAP, GAP_SHARE = 10, Fraction(1, 10)
+LEAST_GAP, GAP_SHARE = Fraction(10), Fraction(1, 10)
 
 
 def at_least(least: int, parse: Callable[[object], int | Fraction], description: str) -> Option:
@@ -84,7 +84,7 @@ class Policy:
 
     def forbidden(self, job: Job) -> dict[str, str]:
         """The protocols and releases that are ruled out for this job, with the reasons."""
-        reasons = {
+        reasons: dict[str, str] = {
             name: _cite(rule, f"this site allows {', '.join(allowed) or 'none'}")
             for rule, names, allowed in (
                 ("protocols", PROTOCOLS, self.protocols),
