@@ -61,17 +61,17 @@ services:
   north:
     <<: *site
     environment: {NAME: north, ROLE: site, ORG: North}
-    volumes: ["shared:/srv/ppdm", "north:/var/lib/ppdm", "./data/site1.dat:/data/baskets.dat:ro"]
+    volumes: ["shared:/srv/ppdm", "north:/var/lib/ppdm", "./data/site-1.dat:/data/baskets.dat:ro"]
 
   south:
     <<: *site
     environment: {NAME: south, ROLE: site, ORG: South}
-    volumes: ["shared:/srv/ppdm", "south:/var/lib/ppdm", "./data/site2.dat:/data/baskets.dat:ro"]
+    volumes: ["shared:/srv/ppdm", "south:/var/lib/ppdm", "./data/site-2.dat:/data/baskets.dat:ro"]
 
   east:
     <<: *site
     environment: {NAME: east, ROLE: site, ORG: East}
-    volumes: ["shared:/srv/ppdm", "east:/var/lib/ppdm", "./data/site3.dat:/data/baskets.dat:ro"]
+    volumes: ["shared:/srv/ppdm", "east:/var/lib/ppdm", "./data/site-3.dat:/data/baskets.dat:ro"]
 
   analyst:
     <<: *member

@@ -1,4 +1,4 @@
-"""A site's SQLite files: private, versioned, durable, and used by one thread or process at a time."""
+"""A site's SQLite files: private, versioned, durable, and in one user's hands at a time."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator

@@ -15,7 +15,7 @@ from ppdm_mpc.consortium.safety import Choice
 from ppdm_mpc.consortium.signed_job import Order, SignedJob
 from ppdm_mpc.consortium.verdict import Verdict, check_chosen, open_choices
 from ppdm_mpc.data.dataset import Dataset
-from ppdm_mpc.errors import PpdmError, RefusedError
+from ppdm_mpc.errors import InputError, PpdmError, RefusedError
 from ppdm_mpc.pipeline.holding import Holding
 from ppdm_site.approvals import summary
 from ppdm_site.audit import AuditLog
@@ -25,7 +25,7 @@ from ppdm_site.history import Condition, History, SeenJob, create_history, remem
 from ppdm_site.ledger import Ledger
 from ppdm_site.policy import crowding, refusal
 from ppdm_site.request import Request
-from ppdm_site.shelf import Shelf, overlay
+from ppdm_site.shelf import Shelf, columns_in_use, overlay, shows_no_more
 
 if TYPE_CHECKING:
     from ppdm_mpc.data.table import Table
@@ -72,8 +72,7 @@ class Gatekeeper:
         with self._logging_refusal(signed):
             request = self._request(signed, ())
             order, policy = request.order, request.publication.policy
-            data = self._published_data(request)
-            conditions = request.conditions(data)
+            data, conditions = self._published_data(request)
             with remembering(self._state) as history:
                 _check_approved(history, conditions)
             table = self._job_table(request)
@@ -119,10 +118,9 @@ class Gatekeeper:
             if seen and seen.state == "pending" and history.unapproved(seen.conditions):
                 return self._pending(history, seen)
         self._choices(request)  # what can be refused without the data is refused before reading it
-        data = self._published_data(request)
+        data, conditions = self._published_data(request)
         with remembering(self._state) as history:
             seen, choices = _unspent(history, order, signed), self._choices(request, history, data)
-            conditions = request.conditions(data)
             verdict = Verdict(self._site.name, "accepted", choices=choices)
             if history.unapproved(conditions):
                 if seen and seen.state == "started":
@@ -173,17 +171,21 @@ class Gatekeeper:
             self._ledger.check(job.dataset, job.epsilon, job.delta or Fraction(), budget)
         return choices
 
-    def _published_data(self, request: Request) -> str:
-        """The fingerprint of the data as published, whatever else the job brings."""
-        return self._table(request, request.published_reading).fingerprint
+    def _published_data(self, request: Request) -> tuple[str, tuple[Condition, ...]]:
+        """Its fingerprint, whatever else the job brings, and the conditions of the job on it."""
+        table = self._table(request, request.published_reading)
+        try:
+            plain = self._table(request, request.publication.description)
+        except InputError:  # the file does not say how to read it, so the operator must
+            is_plain = False
+        else:
+            is_plain = shows_no_more(table, plain)
+        return table.fingerprint, request.conditions(table.fingerprint, is_plain)
 
     def _job_table(self, request: Request) -> "Table":
         published = request.publication
         table = self._table(request, overlay(published.description, request.order.data))
-        # Rows read as plain baskets have no columns, and give away every cell.
-        roles = table.roles
-        used = (*roles.id, *filter(None, [roles.item]), *roles.mined) if table.columns else ("*",)
-        published.policy.check_columns(used)
+        published.policy.check_columns(columns_in_use(table))
         # Under noise even a refusal may not depend on the rows.
         if not request.is_noisy and not published.source.public:
             published.policy.check_rows(table.rows)

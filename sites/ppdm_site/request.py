@@ -70,7 +70,7 @@ class Request:
 
     @property
     def published_reading(self) -> Dataset:
-        """The description under which the data may be read with no approval."""
+        """The operator's description, or if there is none, what the job says of the layout."""
         published = self.publication.description
         # Under noise the operator says what a row is, since a row is what the noise hides.
         if published != Dataset() or self.is_noisy:
@@ -85,7 +85,7 @@ class Request:
         stated = (("rows", job.min_count), ("rows", rare), ("utility", job.min_utility))
         return [(unit, Fraction(value)) for unit, value in stated if value]
 
-    def conditions(self, data: str) -> tuple[Condition, ...]:
+    def conditions(self, data: str, reading_is_plain: bool) -> tuple[Condition, ...]:
         """What the operator must have agreed to, given the fingerprint of the published data."""
         order, job, found = self.order, self.order.job, []
 
@@ -104,7 +104,8 @@ class Request:
             ):
                 need(kind, value, f"{what} changed since earlier jobs (rule same_{kind}).", True)
         # Edges, a filter or a group can be cut to fit one person.
-        own = changes(self.published_reading, order.data)
+        free = self.published_reading if reading_is_plain else self.publication.description
+        own = changes(free, order.data)
         if job.taxonomy and not self.is_noisy:
             own["taxonomy"] = job.taxonomy
         if own:

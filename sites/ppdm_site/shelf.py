@@ -13,7 +13,7 @@ from ppdm_mpc.job import Partition
 if TYPE_CHECKING:
     from ppdm_mpc.data.table import Table
 
-_KEPT = 2  # readings: the published one, and one with a job's own options
+_KEPT = 3  # readings: the published one, one in a job's layout, and one with all its options
 _ADDING = ("where", "ignore", "ignore_columns")
 
 
@@ -57,6 +57,27 @@ def changes(published: Dataset, brought: Dataset) -> dict[str, object]:
 
 def overlay(published: Dataset, brought: Dataset) -> Dataset:
     return replace(published, **changes(published, brought))  # type: ignore[arg-type]
+
+
+def columns_in_use(table: "Table") -> set[str]:
+    """Rows that are read as plain baskets have no columns, and give away every cell."""
+    roles = table.roles
+    return {*roles.id, *([roles.item] if roles.item else roles.mined)} if table.columns else {"*"}
+
+
+def shows_no_more(table: "Table", plain: "Table") -> bool:
+    """Whether a reading mines only what the plain one does, and keeps a person's rows together."""
+    if table is plain or not plain.columns:
+        return True
+    same_rows = plain.layout != "long" or (table.layout, table.roles.id) == ("long", plain.roles.id)
+    return table.columns == plain.columns and same_rows and _mined(table) <= _mined(plain)
+
+
+def _mined(table: "Table") -> set[str]:
+    if table.layout != "table":
+        return {table.roles.item} if table.roles.item else set(table.roles.mined)
+    # Columns of ids and dates are left out, which their lack of edges shows.
+    return {a.column for a in table.attributes if None not in a.own_edges(2).values()}
 
 
 def _stamp(files: list[Path]) -> list[tuple[object, ...]]:

@@ -129,6 +129,22 @@ def test_an_undescribed_file_is_read_as_its_first_job_says_and_no_other_way(tmp_
     assert site.review(min_count=10, data={"id": "id", "item": "illness"}).state == "pending"
 
 
+@pytest.mark.parametrize(
+    ("person", "data"),
+    [
+        ("order_id", {"id": "item", "item": "order_id"}),
+        ("order_id", {"layout": "table"}),
+        ("order_id", {"layout": "baskets", "header": False}),
+        ("patient_id", {"layout": "table", "columns": ["patient_id", "item"]}),
+    ],
+)
+def test_nor_can_its_first_job_turn_people_into_items(tmp_path, person, data):
+    lines = (f"person{n // 12},thing{n % 12}\n" for n in range(1500))
+    site = Guarded(tmp_path, content=f"{person},item\n" + "".join(lines))
+    assert site.review(min_count=10, data=data).state == "pending"
+    assert site.review(min_count=10, data={"id": person}).state == "accepted"
+
+
 def test_close_thresholds_cannot_bisect_a_count(site):
     site.run(min_count=200, **PATTERNS)
     site.restart()
@@ -201,7 +217,14 @@ def test_the_operator_limits_analysts_releases_protocols_and_resources(tmp_path)
 )
 def test_no_reading_reaches_a_column_that_is_not_allowed(tmp_path, data):
     site = Guarded(tmp_path, 'allowed_columns = ["id", "Town"]', PEOPLE)
-    refused(site, "rule allowed_columns", min_count=10, data=data)
+    signed = site.members.sign(min_count=10, data=data)
+    if site.gate.review(signed).state == "pending":  # not even with approval
+        approvals.approve(site.state, site.id(signed))
+    assert "rule allowed_columns" in site.gate.review(signed).reason
+
+
+def test_allowed_columns_may_be_read(tmp_path):
+    site = Guarded(tmp_path, 'allowed_columns = ["id", "Town"]', PEOPLE)
     assert site.review(min_count=10, data={"id": "id", "item": "town"}).state == "accepted"
 
 
