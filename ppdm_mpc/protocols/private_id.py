@@ -34,28 +34,26 @@ async def align(party: Party, ids: Ids) -> Alignment:
     sizes = await publish(party, len(ids), int)
     if min(sizes) < 0 or sum(sizes) > MOST_IDS:
         raise LimitError(f"The sites hold over {MOST_IDS:,} ids. Mine fewer rows.")
-    texts = await compute(500 * len(ids), list, ids)
+    texts: list[bytes] = await compute(500 * len(ids), list, ids)
     if sizes[0] == sizes[1]:
         ordered, ranks = await _sorted(texts)
         if await _are_equal(party.step("equal"), ordered):
             return Alignment(sizes[0], ranks, sizes[0])
 
+    pseudonyms = []
     if party.is_coordinator:
         await _relay(party)
-        own, others = [], []
     else:
-        own, others = await _pseudonyms(party, texts, sizes[1 - party.index])
-    union, ranks = await _sorted(own + others)
+        pseudonyms = await _pseudonyms(party, texts, sizes[1 - party.index])
+    union, ranks = await _sorted(pseudonyms)
     size, confirmed = await publish(party, len(union), int)
     if size != confirmed or not max(sizes) <= size <= sum(sizes):
         raise PeerError("The two sites disagree on how many ids they hold together.")
     return Alignment(size, ranks[: len(ids)], sum(sizes) - size)
 
 
-async def _pseudonyms(
-    party: Party, ids: list[bytes], their_count: int
-) -> tuple[list[bytes], list[bytes]]:
-    """The site's half: those of its own ids, in order, and those of the rest of the union."""
+async def _pseudonyms(party: Party, ids: list[bytes], their_count: int) -> list[bytes]:
+    """The site's half: those of its own ids, in order, then those of the rest of the union."""
     secrets = party.stream(party.keys.own, "scalars")
     key, blind = ristretto.random_scalar(secrets), ristretto.random_scalar(secrets)
     keyed, ranks = await _sorted(await _times(key, await _hashed(party, ids)))
@@ -64,7 +62,7 @@ async def _pseudonyms(
     returned = await swap(party, b"".join(await _times(blind, theirs)))
     own = await _times(blind, ristretto.split(returned, len(ids)))
     half = _compare if party.index == 0 else _complete
-    return [own[rank] for rank in ranks.tolist()], await half(party, theirs, blind, len(ids))
+    return [own[rank] for rank in ranks.tolist()] + await half(party, theirs, blind, len(ids))
 
 
 async def _compare(party: Party, theirs: list[bytes], blind: int, count: int) -> list[bytes]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 OT_DEPTHS = (1, 2, 3, 4, 5)
 _STATISTICAL_BITS = 40
-_AES_BLOCK = 3  # with the passes over it, at each site
+_AES_BLOCK = 4  # with the passes over it, at each site
 _RELAYED_BYTE = 2  # sealing, TLS and copies
 _MODULAR_PRODUCT = 3300  # at 3072 bits
 

@@ -100,7 +100,9 @@ def test_a_ring_of_eight_bits(protocol):
 @BOTH
 @pytest.mark.parametrize(("rows", "dtype"), [(2**15, "u2"), (2**16, "u4"), (100_000, "u4")])
 def test_every_row_holds_the_itemset(protocol, rows, dtype, monkeypatch):
-    def encrypt_each_value_once(plaintexts, secrets, encrypt=key_holder().encrypt):
+    encrypt = key_holder().encrypt
+
+    def encrypt_each_value_once(plaintexts, secrets):
         distinct, places = np.unique(np.array(plaintexts, object), return_inverse=True)
         return encrypt(distinct, secrets)[places]
 
