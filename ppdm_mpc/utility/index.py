@@ -24,6 +24,7 @@ COUNT, UTILITY, SUBTREE, LOCAL = range(4)
 MOST_WORTH = 1 << 56  # at one site, so that the sum over all sites stays exact in 64 bits
 
 _SCRATCH = 1 << 16  # cells in one first item's table: about the size of a core's cache
+_FEW = 6  # gathering a row costs about as much as this many in a vector
 
 
 class UtilityIndex:
@@ -32,9 +33,11 @@ class UtilityIndex:
     def __init__(self, data: Transactions, places: Indices, size: int) -> None:
         self.rows, self.size = len(data), size
         self._rows = rows = Occurrences.of(data.offsets, data.items, places, size)
-        self._worth, self._bounds = _align(
+        worth, self._bounds = _align(
             data.offsets, data.items, _utilities(data), places, rows.entries, size
         )
+        # No measure is above the site's whole worth, and narrow cells double a vector's length.
+        self._worth = worth.astype(np.int32) if worth.sum() < 2**31 else worth
 
     def cost(self, batch: Batch) -> float:
         """Roughly the machine operations that measuring takes."""
@@ -96,7 +99,7 @@ def _align(
 @kernel
 def _measure_scanned(
     entries: Array,
-    worth: Counts,
+    worth: Array,
     starts: Counts,
     rests: Array,
     prefixes: Indices,
@@ -133,7 +136,7 @@ def _measure_scanned(
 @kernel
 def _measure_projected(
     entries: Array,
-    worth: Counts,
+    worth: Array,
     starts: Counts,
     rests: Array,
     prefixes: Indices,
@@ -143,9 +146,11 @@ def _measure_projected(
 ) -> None:
     """For each first item, tabulate the branch's items in each of its rows, with -1 for absent.
 
-    Neighbours share prefixes, so a stack keeps each prefix's rows and its worth in each.
+    Neighbours share prefixes, so a stack keeps each prefix's worth in each row. While many rows
+    hold it, all are worked on as vectors. Once few do, the stack lists them, and a tail's cells in
+    those rows are gathered into the table's lower half.
     """
-    u, depth, begin = np.uint64, prefixes.shape[1], 0
+    u, cell, depth, begin = np.uint64, worth.dtype.type, prefixes.shape[1], 0
     slots, used = np.zeros(len(starts), np.uint32), np.empty(len(starts), np.uint32)
     sizes, top = np.empty(depth, np.uint64), u(depth - 1)
     while begin < len(tail):
@@ -154,47 +159,71 @@ def _measure_projected(
         stripe = max(_SCRATCH // (size + depth), 256)
         for low in range(starts[first], starts[first + 1], stripe):
             width = min(stripe, starts[first + 1] - low)
-            table, cells = np.full((size, width), -1, np.int64), np.empty((size, width), np.int64)
-            rows, bases = np.empty((depth, width), np.uint32), np.empty((depth, width), np.int64)
-            totals = np.empty(width, np.int64)
+            table, totals = np.empty((2 * size, width), cell), np.empty(width, cell)
+            rows, bases = np.empty((depth, width), np.uint32), np.empty((depth, width), cell)
+            table[:size] = -1
             for row in range(u(width)):
                 at = u(low) + row
-                rows[0, row], bases[0, row] = row, worth[rests[at, 0] - u(1)]
+                bases[0, row] = worth[rests[at, 0] - u(1)]
                 for entry in range(rests[at, 0], rests[at, 1]):
                     table[slots[entries[entry]], row] = worth[entry]
             sizes[0], family = width, begin
             while family < end:
                 stop, shared = open_family(prefixes, parent, family, begin)
                 for d in range(u(shared), u(depth)):
-                    slot, down, kept = slots[u(prefixes[parent[family], d])], d - u(1), u(0)
-                    for i in range(sizes[down]):
-                        cell = table[slot, rows[down, i]]
-                        rows[d, kept], bases[d, kept] = rows[down, i], bases[down, i] + cell
-                        kept += u(cell >= 0)
-                    sizes[d] = kept
-                held, tails = sizes[top], u(stop - family if sizes[top] else 0)
+                    _project(table, slots[u(prefixes[parent[family], d])], rows, bases, sizes, d)
+                held = sizes[top]
+                lower, tails = u(0 if held == u(width) else size), u(stop - family if held else 0)
                 for i in range(held):
                     totals[i] = bases[top, i]
                 for t in range(tails):
                     c = u(stop - 1) - t
-                    slot, count, utility, subtree = slots[u(tail[c])], 0, 0, 0
+                    slot, count, utility, subtree = slots[u(tail[c])], cell(0), cell(0), cell(0)
+                    for i in range(held if lower else u(0)):
+                        table[lower + slot, i] = table[slot, rows[top, i]]
                     for i in range(held):
-                        cells[t, i] = table[slot, rows[top, i]]
-                    for i in range(held):
-                        present = -np.int64(cells[t, i] >= 0)
-                        totals[i] += cells[t, i] & present
-                        count -= present
-                        utility += (bases[top, i] + cells[t, i]) & present
-                        subtree += totals[i] & present
+                        own, base = table[lower + slot, i], bases[top, i]
+                        present = cell(-cell(cell(own | base) >= 0))
+                        totals[i] = total = cell(totals[i] + (own & present))
+                        count = cell(count - present)
+                        utility = cell(utility + (cell(base + own) & present))
+                        subtree = cell(subtree + (total & present))
                     measures[c, COUNT] += count
                     measures[c, UTILITY] += utility
                     measures[c, SUBTREE] += subtree
-                for t in range(tails):
-                    local = 0
+                for c in range(u(family), u(family) + tails):
+                    column, local = lower + slots[u(tail[c])], cell(0)
                     for i in range(held):
-                        local += totals[i] & -np.int64(cells[t, i] >= 0)
-                    measures[u(stop - 1) - t, LOCAL] += local
+                        present = cell(-cell(cell(table[column, i] | totals[i]) >= 0))
+                        local = cell(local + (totals[i] & present))
+                    measures[c, LOCAL] += local
                 family = stop
         for slot in range(1, size):
             slots[used[slot]] = 0
         begin = end
+
+
+@kernel
+def _project(
+    table: Array, slot: np.uint32, rows: Array, bases: Array, sizes: Array, d: np.uint64
+) -> None:
+    """Put the prefix with one more item on the stack, at depth `d`."""
+    u, cell = np.uint64, table.dtype.type
+    down, width, kept = d - u(1), u(table.shape[1]), u(0)
+    if sizes[down] < width:
+        for i in range(sizes[down]):
+            own = table[slot, rows[down, i]]
+            rows[d, kept], bases[d, kept] = rows[down, i], bases[down, i] + own
+            kept += u(own >= 0)
+    else:
+        holders, kept = cell(0), width
+        for i in range(width):
+            own, base = table[slot, i], bases[down, i]
+            absent = cell(-cell(cell(own | base) < 0))
+            bases[d, i], holders = (own + base) | absent, cell(holders + absent + 1)
+        if holders * _FEW < table.shape[1]:
+            kept = u(0)
+            for i in range(width):
+                rows[d, kept], bases[d, kept] = i, bases[d, i]
+                kept += u(bases[d, i] >= 0)
+    sizes[d] = kept
