@@ -81,10 +81,8 @@ def generate(patterns: Patterns, search: Search) -> Iterator[RuleSet]:
 def chosen_by_job(patterns: Patterns, rules: Rules) -> RuleSet:
     """The rules that a job tested or sampled itself, in an order that depends on nothing else."""
     x, y = ((side + 1).astype(np.int32) for side in (rules.antecedent, rules.consequent))
-    own = dict(rules.numbers)
-    negated = own.pop("negated", np.zeros(len(x))).astype(np.bool_)
     xy = _unions(patterns.tree, x, y, patterns.ordered)
-    return RuleSet(x, y, xy, negated, own)[np.lexsort((x, y, xy, negated))]
+    return RuleSet(x, y, xy, np.zeros(len(x), np.bool_), rules.numbers)[np.lexsort((x, y, xy))]
 
 
 def non_redundant(patterns: Patterns, rules: RuleSet, hits: Counts, trials: Counts) -> Flags:

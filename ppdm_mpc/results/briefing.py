@@ -29,7 +29,7 @@ def report_page(result: "Result") -> str:
         (f"{about}{result.transactions:,}", "transactions"),
         (f"{len(result.listed):,}", f"{summary.kind(job)}s"),
         *([] if rules is None else [(f"{len(rules):,}", "rules")]),
-        (duration(record.seconds), "to compute, securely"),
+        (duration(record.seconds), "to compute"),
     ]
     subject = "" if job.dataset == "data" else f" in {job.dataset}"
     return render(

@@ -84,7 +84,8 @@ class Cells:
     @cached_property
     def excess(self) -> Array:
         """n times the rows that hold both sides beyond what independence would give."""
-        return self.xy * self.n - self.x * self.y
+        excess: Array = self.xy * self.n - self.x * self.y
+        return excess
 
     @cached_property
     def with_any(self) -> Array:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Rows = Callable[[slice, Spelling], pl.DataFrame]  # some rows of a table, with items spelled so
 
 _ROWS_AT_ONCE = 1 << 19
-_MLXTEND_MEASURES = (
+MLXTEND_MEASURES = (
     *("antecedent_support", "consequent_support", "support", "confidence", "lift"),
     *("representativity", "leverage", "conviction", "zhangs_metric", "jaccard"),
     *("certainty", "kulczynski"),
@@ -73,11 +73,11 @@ def mlxtend_itemsets(result: "Result") -> "pd.DataFrame":
 def mlxtend_rules(result: "Result", **options: Any) -> "pd.DataFrame":
     """Negative rules are left out, since mlxtend's frame has no way to mark them."""
     _check(result)
-    rules = result.rules(**options | {"measures": _MLXTEND_MEASURES})
+    rules = result.rules(**options | {"measures": MLXTEND_MEASURES})
     if result.job.negative:
         rules = rules.filter(~pl.col("negated"))
     sides = {"antecedents": rules["antecedent"], "consequents": rules["consequent"]}
-    measures = {name.replace("_support", " support"): rules[name] for name in _MLXTEND_MEASURES}
+    measures = {name.replace("_support", " support"): rules[name] for name in MLXTEND_MEASURES}
     return _pandas(sides | measures)
 
 

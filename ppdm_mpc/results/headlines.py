@@ -39,6 +39,7 @@ def _of_rules(job: Job, rules: pl.DataFrame, about: str) -> Iterator[Headline]:
     if job.release == "patterns":
         yield from _of_bare_rules(job, rules)
         return
+    rules = rules.with_columns(positive=~pl.col("negated") if job.negative else pl.lit(True))
     told: list[list[str]] = []
     for title, measure in (
         ("A strong link", "lift"),
@@ -46,7 +47,7 @@ def _of_rules(job: Job, rules: pl.DataFrame, about: str) -> Iterator[Headline]:
         ("A wide effect", "leverage"),
     ):
         ranked = rules.filter(pl.col("lift") > 1).sort(
-            "simple", measure, "count", descending=True, maintain_order=True
+            "positive", "simple", measure, "count", descending=True, maintain_order=True
         )
         rule = next((r for r in ranked.iter_rows(named=True) if r["items"] not in told), None)
         if rule:
@@ -98,14 +99,14 @@ def _of_itemsets(itemsets: pl.DataFrame, about: str) -> Iterator[Headline]:
         worth = f" is worth most, from {counted(row['count'], 'transaction')}."
         yield Headline("Most valuable", f"{row['utility']:,}", "in utility", (row["items"], worth))
     if "count" in itemsets.columns:
-        for title, frame in (("Commonest combination", several), ("Commonest item", single)):
+        for title, frame in (("A common combination", several), ("A common item", single)):
             if row := _highest(frame, "count"):
                 held = f"{about}{counted(row['count'], 'transaction')} ".capitalize()
                 sentence = (held + ("has " if row["count"] == 1 else "have "), row["items"], ".")
                 yield Headline(title, percent(row["support"]), "of all", sentence)
     if row := _highest(several, "size"):
-        sentence = (row["items"], " occur together, and no longer combination passed.")
-        yield Headline("Largest combination", str(row["size"]), "items", sentence)
+        longest = (row["items"], " occur together. The result has nothing longer.")
+        yield Headline("Largest combination", str(row["size"]), "items", longest)
 
 
 def _highest(frame: pl.DataFrame, column: str) -> Row | None:

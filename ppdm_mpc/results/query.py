@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from ppdm_mpc import item_lists
 from ppdm_mpc.errors import InputError
-from ppdm_mpc.options import Option, build, exact, flag, options_of, switch, texts, whole
+from ppdm_mpc.options import Option, build, exact, flag, switch, texts, whole
 
 Bound = tuple[str, str, Fraction]  # a measure, one of < <= > >=, and a number
 
@@ -78,7 +78,7 @@ class Query:
         where = list(texts(options.pop("where", None) or ()))
         for name in list(options):
             side, _, measure = name.partition("_")
-            if side in _SIGNS and name not in options_of(cls):
+            if side in _SIGNS and name not in cls.__dataclass_fields__:
                 value = options.pop(name)
                 where += [f"{measure}{_SIGNS[side]}{value}"] * (value is not None)
         return build(cls, options | {"where": where})

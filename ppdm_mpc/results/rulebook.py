@@ -44,10 +44,12 @@ class Rulebook:
             broadest = [mining.broadest(self.patterns, b[~b.negated]) for b in batches]
             batches = iter([mining.cover(self.patterns, RuleSet.join(broadest))])
         if query.top and query.top <= query.max_rules:
-            best = self.ranked(next(batches), query)
+            kept: list[RuleSet] = []
             for batch in batches:
-                best = self.ranked(RuleSet.join([best, batch]), query)
-            return best
+                kept.append(batch)
+                if sum(map(len, kept)) > 2 * query.top:
+                    kept = [self.ranked(RuleSet.join(kept), query)]
+            return self.ranked(RuleSet.join(kept), query)
         return self.ranked(_gathered(batches, query), query)
 
     def ranked(self, rules: RuleSet, query: Query) -> RuleSet:
@@ -123,14 +125,16 @@ class Rulebook:
             need_exact_sets(job, "A cover")
         if query.across_sites and self.patterns.outcome.owners is None:
             raise InputError("--across-sites is for vertical jobs, where each item has one site.")
+        if query.order:
+            need_numbers(job, "Ranking rules")
         self._columns(query)
 
     def _columns(self, query: Query) -> list[Measure]:
         """The usual measures, those asked for, and those that filter or sort."""
         job = self.job
-        asked = [*query.measures, *(name for name, _, _ in query.bounds), *query.order]
+        asked = [*query.measures, *(name for name, _, _ in query.bounds), *query.sort]
         for name in asked:
-            need_numbers(job, f"Measuring, ranking or filtering rules ({name:.40})")
+            need_numbers(job, f"Measuring rules ({name:.40})")
             if name != "all" and named(name).exact_sets:
                 need_exact_sets(job, name)
         if job.release == "patterns":

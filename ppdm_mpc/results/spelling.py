@@ -1,6 +1,7 @@
 """From nodes to columns of item names, and from names to items, with no loop over patterns."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -25,12 +26,18 @@ def as_json(patterns: Patterns, nodes: Array) -> pl.Series:
 
 
 def places(patterns: Patterns, names: Iterable[str]) -> list[int]:
-    """The items with these names, in whatever case. A name that the result lacks is left out."""
-    known = patterns.outcome.names
-    place = {fold(name): item for item, name in enumerate(known)}
-    place |= {name: item for item, name in enumerate(known)}
-    found = (place.get(name, place.get(fold(name))) for name in names)
-    return [item for item in found if item is not None]
+    """The items that these names can mean, in order: as written, or else in any letter case.
+
+    A vertical site's item answers to its bare name too. A name that the result lacks means none.
+    """
+    outcome = patterns.outcome
+    as_written = {name: [item] for item, name in enumerate(outcome.names)}
+    alike = defaultdict(list)
+    for item, name in enumerate(outcome.names):
+        bare = name.removeprefix(f"{outcome.owners[item]}:") if outcome.owners else name
+        for key in {fold(name), fold(bare)}:
+            alike[key].append(item)
+    return [item for name in names for item in as_written.get(name) or alike[fold(name)]]
 
 
 def flags(patterns: Patterns, names: Iterable[str]) -> Flags:

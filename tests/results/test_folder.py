@@ -10,7 +10,8 @@ import pytest
 import ppdm_mpc as ppdm
 from ppdm_mpc.results import export, query
 from ppdm_mpc.results.folder import check_output
-from tests.results.made import as_patterns, mined, noisy
+from tests import jobs
+from tests.results.made import as_patterns, mined, noisy, result_of
 
 HOSTILE = ["a,b", "c|d", 'e"f', "=1+1", "<script>", "x\ny\x1b[2J", "café \\"]
 
@@ -81,6 +82,15 @@ def test_the_files_do_not_depend_on_the_order_of_tested_rules_or_on_batches(tmp_
     for name, header in (("itemsets.csv", b"items\n"), ("rules.csv", b"antecedent,consequent\n")):
         assert (tmp_path / "one" / name).read_bytes() == (tmp_path / "two" / name).read_bytes()
         assert (tmp_path / "one" / name).read_bytes().startswith(header)
+
+
+def test_the_files_do_not_depend_on_the_order_of_rows_or_sites(tmp_path):
+    for name, sites in (("one", "abc x2, dc | ba, a, cd"), ("two", "a, dc | cba | cd, ab, bca")):
+        outcome = jobs.mine(sites, min_count=2)
+        result_of(outcome, min_confidence=0.5).save(tmp_path / name)
+    for name in ("itemsets.csv", "rules.csv"):
+        assert (tmp_path / "one" / name).read_bytes() == (tmp_path / "two" / name).read_bytes()
+    assert len(rows_of(tmp_path / "one" / "rules.csv")) == 14
 
 
 def test_noisy_files_show_the_intervals(tmp_path):

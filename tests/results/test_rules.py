@@ -103,6 +103,13 @@ def test_rules_across_sites():
     assert left_out == {(frozenset("a"), frozenset("c")), (frozenset("c"), frozenset("a"))}
 
 
+def test_a_name_that_two_sites_share_means_both_items():
+    result = mined([["bank:gold", "shop:Gold", "tea"]])
+    result = Result(replace(result.outcome, owners=["bank", "shop", "shop"]), result.record)
+    assert result.rules(antecedent="tea", consequent="GOLD").height == 3
+    assert result.rules(antecedent="tea", consequent="shop:gold").height == 1
+
+
 @given(ROWS, CONFIDENCES)
 def test_a_rule_is_redundant_if_a_simpler_one_is_as_confident(rows, confidence):
     counts = oracle.frequent(rows, 1)

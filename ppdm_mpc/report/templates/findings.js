@@ -71,10 +71,12 @@ function drawScatter(element, rules) {
 // Short patterns come first, since a link from one item of many says little.
 function* linksOf(rows) {
   const strength = (row) => row.lift ?? row.support ?? 0;
-  const best = rows.filter((row) => !row.negated);
-  best.sort((a, b) => itemsOf(a).length - itemsOf(b).length || strength(b) - strength(a));
+  const best = [...rows];
+  best.sort((a, b) => !b.negated - !a.negated || itemsOf(a).length - itemsOf(b).length || strength(b) - strength(a));
   for (const row of best) for (const [i, from] of (row.antecedent ?? row.items).entries()) {
-    for (const to of row.consequent ?? row.items.slice(i + 1)) yield { from, to, strength: strength(row) };
+    for (const to of row.consequent ?? row.items.slice(i + 1)) {
+      yield { from, to, strength: strength(row), negated: row.negated };
+    }
   }
 }
 

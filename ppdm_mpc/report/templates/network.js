@@ -10,7 +10,9 @@ function chooseLinks(candidates, room) {
   for (const link of candidates) {
     const ends = [link.from, link.to], key = JSON.stringify([...ends].sort());
     if (links.size >= 1.6 * room) break;
-    if (links.has(key) || link.from === link.to) continue;
+    const same = links.get(key);
+    if (same) same.mutual ||= same.from.name === link.to && same.negated === link.negated;
+    if (same || link.from === link.to) continue;
     if (nodes.size + ends.filter((name) => !nodes.has(name)).length > room) continue;
     for (const name of ends) if (!nodes.has(name)) nodes.set(name, { name, degree: 0 });
     const [from, to] = ends.map((name) => nodes.get(name));
@@ -30,13 +32,13 @@ function place(nodes, links, width, height) {
   for (const k of nodes.keys()) for (const row of hops) for (const j of nodes.keys()) {
     row[j] = Math.min(row[j], row[k] + hops[k][j]);
   }
-  const apart = Math.max(1, ...hops.flat().filter(Number.isFinite)) + 0.5;
+  const apart = 2.5;  // between items that no path joins
   nodes.forEach((node, i) => Object.assign(node, { x: Math.cos(2.4 * i) * i, y: Math.sin(2.4 * i) * i }));
   for (let step = 0; step < 120; step++) nodes.forEach((a, i) => {
     let x = 0, y = 0, total = 0;
     nodes.forEach((b, j) => {
       if (i === j) return;
-      const wanted = Math.min(hops[i][j], apart), weight = 1 / wanted ** 2;
+      const wanted = Number.isFinite(hops[i][j]) ? hops[i][j] : apart, weight = 1 / wanted ** 2;
       const stretch = wanted / (Math.hypot(a.x - b.x, a.y - b.y) || 1);
       x += weight * (b.x + stretch * (a.x - b.x));
       y += weight * (b.y + stretch * (a.y - b.y));
@@ -46,23 +48,30 @@ function place(nodes, links, width, height) {
   });
   for (const [axis, size] of [["x", width], ["y", height]]) {
     const values = nodes.map((node) => node[axis]), low = Math.min(...values), span = Math.max(...values) - low;
-    for (const node of nodes) node[axis] = size * (0.1 + 0.8 * (span > 1e-6 ? (node[axis] - low) / span : 0.5));
+    for (const node of nodes) node[axis] = size * (0.08 + 0.84 * (span > 1e-6 ? (node[axis] - low) / span : 0.5));
   }
+  // A label goes above or below its node, on the side with fewer links.
+  nodes.forEach((a, i) => {
+    const pull = nodes.reduce((sum, b, j) => sum + (hops[i][j] === 1 ? b.y - a.y : 0), 0);
+    a.side = pull > 0 ? -1 : 1;
+  });
   separate(nodes, width, height);
 }
 
 // Nudges nodes until their labels neither overlap nor leave the picture.
 function separate(nodes, width, height) {
   const reach = (node) => Math.max(14, (shorten(node.name).length * LETTER) / 2 + 4);
+  const middle = (node) => node.y + 8 * node.side;
   for (let step = 0; step < 150; step++) for (const a of nodes) {
     for (const b of nodes) {
-      const across = reach(a) + reach(b) - Math.abs(a.x - b.x), along = 38 - Math.abs(a.y - b.y);
+      const across = reach(a) + reach(b) - Math.abs(a.x - b.x), along = 38 - Math.abs(middle(a) - middle(b));
       if (a === b || across <= 0 || along <= 0) continue;
-      const axis = across < along ? "x" : "y", push = a[axis] < b[axis] ? -1 : 1;
+      const [axis, before] = across < along ? ["x", a.x < b.x] : ["y", middle(a) < middle(b)];
+      const push = before ? -1 : 1;
       a[axis] += push, b[axis] -= push;
     }
     a.x = Math.min(Math.max(a.x, reach(a)), width - reach(a));
-    a.y = Math.min(Math.max(a.y, 14), height - 30);
+    a.y = Math.min(Math.max(a.y, 30), height - 30);
   }
 }
 
@@ -72,14 +81,15 @@ function drawNetwork(element, candidates, { colourOf, directed }) {
   place(nodes, links, width, height);
   const size = (node) => 9 + 3 * Math.sqrt(node.degree);
   const strongest = Math.max(...links.map((link) => link.strength));
-  const arrows = links.map(({ from, to, strength }) => ({
+  const arrows = links.map(({ from, to, strength, mutual, negated }) => ({
     ax: from.x, ay: from.y, x: to.x, y: to.y, axref: "x", ayref: "y", text: "",
-    arrowhead: directed ? 2 : 0, arrowcolor: "#7d909c", opacity: 0.45,
+    arrowside: !directed ? "none" : mutual ? "end+start" : "end",
+    arrowhead: 2, startarrowhead: 2, arrowcolor: negated ? "#b4500f" : "#7d909c", opacity: 0.45,
     arrowwidth: 1 + 1.2 * (strength / strongest || 0),
     standoff: size(to) / 2 + 1, startstandoff: size(from) / 2 + 1,
   }));
   const labels = nodes.map((node) => ({
-    x: node.x, y: node.y, yshift: size(node) / 2 + 8, text: plain(shorten(node.name)),
+    x: node.x, y: node.y, yshift: node.side * (size(node) / 2 + 9), text: plain(shorten(node.name)),
     showarrow: false, font: { color: INK }, bgcolor: "rgba(255,255,255,.75)", borderpad: 0,
   }));
   const dots = {
