@@ -10,6 +10,7 @@ for linear leaks, and no proof that there is none.
 
 import asyncio
 from collections import defaultdict
+from contextlib import closing
 from functools import reduce
 from hashlib import sha256
 
@@ -64,7 +65,8 @@ def _view(program, sites, coalition, hosts, run):
         return Party(seat, network.link(index), keys, Dealer())
 
     network = Network(record=True)
-    asyncio.run(together([program(party(index)) for index in everyone]))
+    with closing(asyncio.new_event_loop()) as loop:  # `asyncio.run` would format the results
+        loop.run_until_complete(together([program(party(index)) for index in everyone]))
     return network.view(*coalition)
 
 

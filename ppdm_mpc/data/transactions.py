@@ -53,8 +53,13 @@ class Transactions:
     def places_in(self, catalogue: Sequence[str]) -> Indices:
         """For each of this site's items, its index in the catalogue, or -1."""
         keys = catalogue if self.exact_case else map(fold, catalogue)
-        place = {key: index for index, key in enumerate(keys)}
-        return np.array([place.get(name, -1) for name in self.names], np.int32)
+        places = np.full(len(self.names) + 1, -1, np.int32)  # the last takes names that are absent
+        places[[self._item_named.get(key, -1) for key in keys]] = np.arange(len(catalogue))
+        return places[:-1]
+
+    @cached_property
+    def _item_named(self) -> dict[str, int]:
+        return {name: item for item, name in enumerate(self.names)}
 
 
 def fold(name: str) -> str:

@@ -47,7 +47,10 @@ async def mine_frequent(
 def judge_by_count(job: Job, counter: Counter, threshold: int) -> Judge:
     async def judge(party: Party, batch: Batch) -> Verdict:
         shares = await counter.shares(party, batch)
-        passed = await counter.reaching(party, shares, threshold)
+        if batch.length == 1 and threshold == counter.threshold and not job.catalogue:
+            passed = np.ones(len(batch), np.bool_)  # they were named because they pass
+        else:
+            passed = await counter.reaching(party, shares, threshold)
         shares = shares[np.flatnonzero(passed)]
         kept = shares if job.release == "patterns" else None
         return Verdict(passed, await _released(party, job, counter, shares), shares=kept)

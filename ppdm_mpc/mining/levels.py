@@ -145,7 +145,7 @@ def _replay(frontier: Frontier, saved: _Saved) -> Level:
             batch[np.unpackbits(bits, count=len(batch)).view(np.bool_)]
             for batch, bits in zip(frontier.batches(), saved.passed, strict=True)
         ]
-        return Level(_concatenated(kept), saved.reported, saved.extended, saved.numbers, None)
+        return Level(concatenated(kept), saved.reported, saved.extended, saved.numbers, None)
     except (ValueError, TypeError, IndexError):
         raise PeerError("A saved level does not fit this job. Submit the job again.") from None
 
@@ -155,7 +155,7 @@ def _joined(parts: Sequence[Level]) -> Level:
         return parts[0]
     shares = [part.shares for part in parts if part.shares is not None]
     return Level(
-        _concatenated([part.itemsets for part in parts]),
+        concatenated([part.itemsets for part in parts]),
         np.concatenate([part.reported for part in parts]),
         np.concatenate([part.extended for part in parts]),
         {name: np.concatenate([p.numbers[name] for p in parts]) for name in parts[0].numbers},
@@ -163,6 +163,7 @@ def _joined(parts: Sequence[Level]) -> Level:
     )
 
 
-def _concatenated(batches: Sequence[Batch]) -> Batch:
+def concatenated(batches: Sequence[Batch]) -> Batch:
+    """Batches of one level, as one."""
     parents, tails = [b.parent for b in batches], [b.tail for b in batches]
     return Batch(batches[0].prefixes, np.concatenate(parents), np.concatenate(tails))

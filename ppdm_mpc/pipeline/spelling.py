@@ -18,21 +18,24 @@ async def usual_spelling(
     party: Party, names: Sequence[str], data: Transactions, transactions: int
 ) -> list[str]:
     text = "".join(names)
-    cased = [at for at, letter in enumerate(text) if _capital(letter) != letter]
+    small = {letter for letter in set(text) if _capital(letter) != letter}
+    cased = [at for at, letter in enumerate(text) if letter in small] if small else []
     if not cased:
         return list(names)
     starts = [0, *accumulate(map(len, names))]
-    votes, places = np.zeros(len(text), np.int64), data.places_in(names)
+    votes, places = [0] * len(text), data.places_in(names)
     for item in np.flatnonzero(places >= 0).tolist():
         name, start = data.names[item], starts[places[item]]
         spellings = data.spellings.get(item, {name: data.supports[item]})
         # A row may hold several spellings; scaling them to its one vote keeps the sum in range.
         scale = max(1.0, sum(spellings.values()) / max(data.supports[item], 1))
         for spelling, rows in spellings.items():
-            capitals = np.array([a != b for a, b in zip(spelling, name, strict=True)])
-            votes[start : start + len(name)] += np.where(capitals, 1, -1) * int(rows / scale)
+            vote = int(rows / scale)
+            for at, (written, folded) in enumerate(zip(spelling, name, strict=True), start):
+                votes[at] += vote if written != folded else -vote
     letters = list(text)
-    for at in np.compress(await at_least(party, votes[cased], 1, transactions + 2), cased):
+    capitals = await at_least(party, np.take(votes, cased), 1, transactions + 2)
+    for at in np.compress(capitals, cased):
         letters[at] = _capital(letters[at])
     return ["".join(letters[starts[i] : starts[i + 1]]) for i in range(len(names))]
 

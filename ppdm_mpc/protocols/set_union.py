@@ -9,7 +9,7 @@ Everyone learns the names. The sites learn which prefixes pass and the coordinat
 that leads to no name says that some rare names hash there. The weights' sum is uniform, so nobody
 learns who holds a name, or how many do. A host with the coordinator learns if anyone else does.
 
-Cost: a threshold on about 2^16 cells for each of 6 to 17 steps, then two rounds.
+Cost: a threshold for each of 6 to 20 steps, then two rounds.
 """
 
 from collections.abc import Sequence
@@ -31,7 +31,8 @@ MOST_NAMES = 1 << 24  # at one site
 LONGEST_NAME = 1 << 16  # bytes
 
 _SAFETY_BITS = 40
-_STEP_BITS = 16  # a step tests about this many bits' worth of cells
+_FIRST_BITS = 16
+_STEP_BITS = 14  # a later step tests about 2^14 cells, which cost as much as its rounds do
 _LEAST_STEP_BITS = 4
 _CELLS_AT_ONCE = 1 << 20
 _LIMB = 7  # bytes of a name in one field element
@@ -65,6 +66,7 @@ async def _sieve(
     while size and 1 << bits < (size * len(party.sites) * MOST_NAMES) << _SAFETY_BITS:
         step = party.step("prefixes")
         width = max(_STEP_BITS - (size - 1).bit_length(), _LEAST_STEP_BITS)
+        width = width if bits else _FIRST_BITS
         cells, largest = slots << width, np.zeros((len(counts), size << width), counts.dtype)
         if not party.is_coordinator:
             hashes = prf(step.key(party.keys.common, "hash"), digests[held])[:, 0]
