@@ -19,4 +19,4 @@ def column_masks(key: bytes, serials: Counts, rows: slice, dtype: DTypeLike) -> 
     for place, serial in enumerate(serials.tolist()):
         cipher.reset_nonce((serial << 64 | first).to_bytes(_BLOCK))
         cipher.update_into(zeros, view[place * size :])
-    return buffer[:-_BLOCK].view(dtype).reshape(len(serials), -1)
+    return buffer[:-_BLOCK].view(dtype).reshape(len(serials), size // width)

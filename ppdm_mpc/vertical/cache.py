@@ -1,4 +1,4 @@
-"""The masked columns that the parties keep. Every party makes the same choices, from public sets."""
+"""The masked columns that the parties keep. All make the same choices, from public sets."""
 
 from collections import OrderedDict
 

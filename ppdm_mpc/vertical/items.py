@@ -30,7 +30,7 @@ class Named:
 
 
 async def list_items(party: Party, job: Job, data: Transactions, hopeful: Flags) -> Listing:
-    """List this site's `hopeful` items, if the job's catalogue allows them. Their number is told."""
+    """List the `hopeful` items that the job's catalogue allows. All parties learn how many."""
     party = party.step("listing")
     if job.catalogue:
         hopeful = hopeful & (data.places_in(job.catalogue) >= 0)

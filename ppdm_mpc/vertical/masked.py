@@ -4,7 +4,6 @@ A span of under 2^15 rows has a count that fits 15 bits. So columns travel and m
 numbers whatever the job's ring, and only each span's sums are widened.
 """
 
-import asyncio
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +14,7 @@ from ppdm_mpc.crypto.column_masks import column_masks
 from ppdm_mpc.protocols.party import Party, compute
 from ppdm_mpc.protocols.scalar_product import Columns, multiply, scalar_products, sites_in, submit
 from ppdm_mpc.protocols.sharing import lift, unpack, widen
+from ppdm_mpc.protocols.turns import Turns
 from ppdm_mpc.vertical.cache import ColumnCache
 from ppdm_mpc.vertical.factors import NONE, Factors
 from ppdm_mpc.vertical.plan import Plan, plan_products
@@ -42,12 +42,13 @@ class MaskedProducts:
         self._key = b"" if party.is_coordinator else party.key(party.keys.common, "columns")
         self._words = factors.bits.shape[1]
         self._cache = ColumnCache(64 * self._words, NARROW)
-        self._turn = asyncio.Lock()  # first come, first served: the caches must stay in step
+        self._turns = Turns()  # the parties' caches must stay in step
 
     async def shares(self, party: Party, sets: Indices) -> Shares:
         """Shares of the number of slots that have all factors of each set, of two or more."""
-        async with self._turn:
-            return await self._count(party.step("products"), sets)
+        party = party.step("products")
+        async with self._turns.taken(party):
+            return await self._count(party, sets)
 
     async def _count(self, party: Party, sets: Indices) -> Shares:
         plan = await compute(50 * sets.size, plan_products, self._factors, sets, self._cache)

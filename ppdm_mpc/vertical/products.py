@@ -38,7 +38,6 @@ class Products:
             self._multiply = partial(_without_dealer, _two_site(party, job), factors, dtype)
 
     async def shares(self, party: Party, batch: Batch) -> Shares:
-        """Calls that overlap must start in the same order at every party."""
         factors, items = self._factors, np.ascontiguousarray(batch.items().T)
         holders, shares = factors.holders_of(items), np.zeros(len(batch), self._dtype)
         spread = (np.bitwise_count(holders) > 1) | (not factors.complete)
