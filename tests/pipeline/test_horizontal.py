@@ -118,8 +118,8 @@ def test_a_second_attempt_resumes_after_the_finished_levels(release):
 
     journal = {}
     whole, levels = attempt(journal)
-    resumed, later_levels = attempt(dict(list(journal.items())[:3]))
-    assert len(later_levels) == len(levels) - 3 > 0
+    resumed, later_levels = attempt(dict(list(journal.items())[:2]))
+    assert later_levels == set(sorted(levels)[-2:]) < levels  # of the four that there are
     assert oracle.found(resumed) == oracle.found(whole)
     if release == "patterns":
         assert oracle.rules_in(resumed) == oracle.rules(oracle.frequent(rows, 9), 0.7)
