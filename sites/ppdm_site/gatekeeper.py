@@ -97,8 +97,8 @@ class Gatekeeper:
             with remembering(self._state) as history:
                 history.put(SeenJob(job_id, "closed"))
         self._log_decisions()
-        left = f"{bytes_sent} bytes left the site."
-        self._audit.append("ended" if final else "paused", job_id, f"{ending} {left}".strip())
+        text = f"After {bytes_sent} bytes left the site: {ending}"
+        self._audit.append("ended" if final else "paused", job_id, text)
 
     def note(self, text: str) -> None:
         self._audit.append("note", "", text)
@@ -151,7 +151,7 @@ class Gatekeeper:
         if self._site.name not in order.sites:
             raise RefusedError(f"The job that {order.analyst} signed does not name this site.")
         if order.job.dataset not in self._published:
-            raise refusal("published_data", f"no data set {order.job.dataset!r:.80} is published")
+            raise refusal("published_data", f"No data set {order.job.dataset!r:.80} is published")
         check_combination(order.job, order.data)
         request = Request(order, order.setting(self._roster), self._published[order.job.dataset])
         request.check(publishers)
@@ -206,8 +206,7 @@ class Gatekeeper:
                 reason = crowding(Fraction(rows), history.thresholds(data, "rows"))
                 if reason and choice.release == "patterns":
                     raise RefusedError(f"The threshold comes to {rows} rows, and {reason}.")
-                if not request.is_noisy:
-                    history.add_threshold(data, "rows", Fraction(rows))
+                history.add_threshold(data, "rows", Fraction(rows))
 
         def spend(epsilon: Fraction, delta: Fraction) -> None:
             with self._logging_refusal(signed):

@@ -61,26 +61,26 @@ class Policy:
 
     def check_analyst(self, analyst: str) -> None:
         if self.analysts is not None and analyst not in self.analysts:
-            raise refusal("analysts", f"{analyst} may not ask about this data set")
+            raise refusal("analysts", f"The analyst {analyst} may not ask about this data set")
 
     def check_columns(self, columns: Iterable[str]) -> None:
         if self.allowed_columns is None:
             return
         if {c.casefold() for c in columns} - {c.casefold() for c in self.allowed_columns}:
             allowed = ", ".join(self.allowed_columns)
-            raise refusal("allowed_columns", f"the job may read only the columns {allowed}")
+            raise refusal("allowed_columns", f"The job may read only the columns {allowed}")
 
     def check_count(self, threshold: int) -> None:
         """At a threshold of 1, the frequent itemsets are the rows themselves."""
         if threshold < self.min_count:
             raise refusal(
                 "min_count",
-                f"the threshold must be at least {self.min_count} rows, not {threshold}",
+                f"The threshold must be at least {self.min_count} rows, not {threshold}",
             )
 
     def check_rows(self, rows: int) -> None:
         if rows < self.min_rows:
-            raise refusal("min_rows", f"a data set needs at least {self.min_rows} rows at the site")
+            raise refusal("min_rows", f"A data set needs at least {self.min_rows} rows at the site")
 
     def forbidden(self, job: Job) -> dict[str, str]:
         """The protocols and releases that are ruled out for this job, with the reasons."""

@@ -48,19 +48,19 @@ class Request:
         policy.check_columns(order.data.named_columns)
         source = self.publication.source
         if (only := "star" if source.key else source.partition) not in (None, job.partition):
-            raise refusal("partition", f"{job.dataset} is published for {only} jobs")
+            raise refusal("partition", f"The data set is published for {only} jobs")
         joined_on = {key.rpartition("=")[2].strip().casefold() for key in job.key}
         if source.key and source.key.casefold() not in joined_on:
-            raise refusal("key", f"this dimension is joined on {source.key}")
+            raise refusal("key", f"This dimension is joined on {source.key}")
         if absent := sorted(set(publishers) - set(order.sites)):
             raise refusal(
                 "all_sites",
-                f"every site that publishes {job.dataset} must take part, and the job leaves out "
+                f"Every site that publishes {job.dataset} must take part, and the job leaves out "
                 + ", ".join(absent),
             )
         for name in _SOURCE:
             if name in changes(self.publication.description, order.data):
-                raise refusal("published_data", f"a job cannot bring {flag(name)}")
+                raise refusal("published_data", f"A job cannot bring {flag(name)}")
         if job.min_count is not None:
             policy.check_count(job.min_count)
 

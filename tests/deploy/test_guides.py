@@ -198,12 +198,18 @@ def test_the_doctor_knows_an_unreadable_data_set(guided, doctor):
         moved.rename(file)
 
 
-def test_the_doctor_knows_an_offline_site(guided, doctor):
+def test_the_doctor_tells_an_offline_site_from_one_on_another_roster(guided, doctor):
     east = guided.machines["east"]
     assert east.stop() == [0]
     try:
         assert doctor(5).startswith("FAIL east: The site is offline")
+        roster = Roster.load(east.folder / "roster.toml")
+        roster.changed([], ["insider"]).save(east.folder / "old.toml")
+        east.start(guided.operator_guide("serve").replace("roster.toml", "old.toml"))
+        east.await_log("has the roster")
+        assert doctor(3).startswith("FAIL east: east has the roster")
     finally:
+        east.stop()
         (east.folder / "log").unlink()
         east.start(guided.operator_guide("serve"))
         east.await_log('"connected"')
