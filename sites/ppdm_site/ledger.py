@@ -5,17 +5,22 @@ entry is on the disk when `spend` returns.
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
 
-from ppdm_mpc.errors import InputError, LimitError, RefusedError
+from ppdm_mpc.errors import InputError, RefusedError
+from ppdm_site.database import transaction
 
 VERSION = 1
 FILE = "ledger.sqlite"
+_TABLE = (
+    "spends (time TEXT, dataset TEXT, job TEXT, epsilon TEXT, delta TEXT, "
+    "most_epsilon TEXT, most_delta TEXT)"
+)
 
 Loss = tuple[Fraction, Fraction]  # epsilon and delta
 
@@ -54,36 +59,8 @@ class Ledger:
             _check(_spends(database), dataset, (epsilon, delta), budget)
             database.execute("INSERT INTO spends VALUES (?, ?, ?, ?, ?, ?, ?)", entry)
 
-    @contextmanager
-    def _alone(self) -> Iterator[sqlite3.Connection]:
-        try:
-            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self._path, 60, isolation_level=None)) as database:
-                self._path.chmod(0o600)
-                database.execute("PRAGMA synchronous = EXTRA")  # the folder is synced as well
-                database.execute("PRAGMA fullfsync = ON")
-                database.execute("BEGIN IMMEDIATE")
-                self._open(database)
-                yield database
-                database.execute("COMMIT")
-        except (OSError, sqlite3.DatabaseError) as error:
-            raise LimitError(
-                f"Cannot use {self._path}: {error}. No noisy job runs until it is restored.",
-                public="The site cannot use its privacy ledger.",
-            ) from None
-
-    def _open(self, database: sqlite3.Connection) -> None:
-        (version,) = database.execute("PRAGMA user_version").fetchone()
-        if version == 0:
-            columns = ("time", "dataset", "job", "epsilon", "delta", "most_epsilon", "most_delta")
-            database.execute(f"CREATE TABLE spends ({' TEXT, '.join(columns)} TEXT)")
-            database.execute(f"PRAGMA user_version = {VERSION}")
-        elif version != VERSION:
-            raise InputError(
-                f"{self._path} has format version {version}, and this ppdm reads {VERSION}. "
-                "Upgrade ppdm.",
-                public="The site's privacy ledger was written by another version of ppdm.",
-            )
+    def _alone(self) -> AbstractContextManager[sqlite3.Connection]:
+        return transaction(self._path, "privacy ledger", VERSION, [_TABLE])
 
 
 def total(spends: Iterable[Spend], dataset: str) -> Loss:

@@ -1,0 +1,104 @@
+"""A pass over horizontal rows: bound what a row contributes, count, and correct for the bound.
+
+A row that holds m > c candidates gives each c / m (the root of that, for Gaussian noise). A noisy
+histogram of m picks the c with the least error, and says what share of the counts it keeps.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ppdm_mpc.arrays import Counts, Indices
+from ppdm_mpc.privacy import tuning
+from ppdm_mpc.privacy.accountant import Accountant, Estimates, Reals
+from ppdm_mpc.privacy.queries import Candidates, Clipped, Loads
+from ppdm_mpc.privacy.rows import Site
+from ppdm_mpc.protocols.party import Party
+
+
+@dataclass(frozen=True)
+class Passes:
+    accountant: Accountant[Site]
+    threshold: int
+    rows: Estimates | None = None  # their number; with it, common patterns count their absences
+    shortlist: Indices | None = None  # what the patterns' items index; None for the catalogue
+
+    async def measure(
+        self, party: Party, patterns: Sequence[Indices], known: Estimates | None, share: float
+    ) -> Estimates:
+        """The patterns' counts, for a share of what is left, merged with what was `known`."""
+        accountant, absent = self.accountant, np.zeros(sum(map(len, patterns)), np.bool_)
+        rows, typical = 0.0, float(self.threshold)
+        if self.rows is not None and known is not None:
+            rows = float(self.rows.mean[0])
+            absent = 2 * known.mean > rows
+            counted = np.where(absent, rows - known.mean, known.mean)
+            typical = max(min(typical, rows - typical), float(np.median(counted)), 1)
+        candidates, knots = Candidates(patterns, absent, self.shortlist), knots_up_to(len(absent))
+        share *= accountant.left
+        loads = await accountant.measure(party, Loads(candidates, knots), share * tuning.LOADS)
+        share = min(share * (1 - tuning.LOADS), accountant.left)
+        unit = accountant.deviation(share) / typical
+        clip = _best_clip(knots[1:], believable(loads)[1:], accountant.power, unit * unit)
+        query = Clipped(candidates, clip.limit, accountant.power)
+        totals = await accountant.measure(party, query, share)
+        counts = totals.mean / clip.kept
+        variance = totals.variance / (clip.kept * clip.kept)
+        variance += clip.bias * np.square(np.maximum(counts, typical))
+        fresh = Estimates(np.where(absent, rows - counts, counts), variance)
+        return fresh if known is None else known.merged(fresh)
+
+
+@dataclass(frozen=True)
+class _Clip:
+    limit: int
+    kept: float  # the share of all counts that is left
+    bias: float  # the variance of a corrected count's relative error
+
+
+def knots_up_to(most: int) -> Counts:
+    """0, 1, 2, 3, 4, 6, 8, 12, ..., as far as needed."""
+    knots = np.unique([0, *(base << step for step in range(31) for base in (1, 3))])
+    return knots[: np.searchsorted(knots, most) + 1]
+
+
+def believable(loads: Estimates) -> Estimates:
+    """The histogram without the noise in its tail, where a few rows would stand for a great load.
+
+    A bin that does not stand out is drawn towards a decay from the bin before.
+    """
+    noisy, deviation = loads.mean.tolist(), float(loads.deviation[0])
+    believed: list[float] = []
+    trusts = []
+    for value in noisy:
+        guess, trust = tuning.TAIL_DECAY * believed[-1] if believed else 0.0, 1.0
+        isolated = bool(believed) and 4 * guess < deviation
+        if value < min((1 + isolated) * tuning.SURE * deviation, max(noisy)):
+            trust = guess * guess / (guess * guess + deviation * deviation)
+        believed.append(max(guess + trust * (value - guess), 0))
+        trusts.append(trust)
+    return Estimates(np.array(believed), np.array(trusts) * loads.variance)
+
+
+def _best_clip(loads: Counts, rows: Estimates, power: int, noise: float) -> _Clip:
+    """`noise` is the relative variance of a count at the threshold, were the clip 1."""
+    mass = rows.mean * loads
+    if not mass.any():
+        return _Clip(1, 1.0, 0.0)
+    weights = np.minimum(loads[:, None] / loads, 1)  # by clip, then by load
+    weights = weights if power == 1 else np.sqrt(weights)
+
+    def average(values: Reals) -> Reals:
+        means: Reals = (values * mass).sum(axis=1) / mass.sum()
+        return means
+
+    kept = average(weights)
+    shortfall = 1 - weights / kept[:, None]
+    # A pattern's rows are not the average ones, and `kept` rests on a noisy histogram.
+    bias = np.square(tuning.CLIPPING_ERROR) * average(np.square(shortfall))
+    bias += (np.square(shortfall.clip(0) * loads / mass.sum()) * rows.variance).sum(axis=1)
+    bias += np.square(tuning.CLIPPING_ERROR * tuning.CLIPPING_ERROR * (1 - kept))
+    widths = loads * loads if power == 1 else loads
+    best = int(np.argmin(noise * widths / (kept * kept) + bias))
+    return _Clip(int(loads[best]), float(kept[best]), float(bias[best]))
