@@ -1,13 +1,15 @@
 """`ppdm doctor`: check that every member is reachable and agrees."""
 
+from pathlib import Path
+
 import click
 
+from ppdm_mpc.cli.members import member_options
 from ppdm_mpc.wording import printable
 
 
 @click.command()
-@click.option("--roster", required=True, metavar="FILE", envvar="PPDM_ROSTER")
-@click.option("--identity", required=True, metavar="DIR", envvar="PPDM_IDENTITY")
+@member_options(required=True)
 @click.option(
     "--timeout",
     type=click.FloatRange(0, 3600, min_open=True),
@@ -15,7 +17,7 @@ from ppdm_mpc.wording import printable
     show_default=True,
     help="Seconds to wait for the coordinator.",
 )
-def doctor(roster: str, identity: str, timeout: float) -> None:
+def doctor(roster: Path, identity: Path, timeout: float) -> None:
     """Check the consortium, and name what is wrong."""
     from ppdm_mpc.cluster.diagnosis import diagnose
     from ppdm_mpc.consortium.identity import Identity

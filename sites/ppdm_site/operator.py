@@ -4,21 +4,13 @@ from pathlib import Path
 
 import click
 
+from ppdm_mpc.cli.members import member_options, state_option
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.wording import printable
 
-_state = click.option(
-    "--state",
-    type=click.Path(path_type=Path),
-    required=True,
-    envvar="PPDM_STATE",
-    metavar="DIR",
-    help="The site's state folder.",
-)
-
 
 @click.command()
-@_state
+@state_option
 def pending(state: Path) -> None:
     """Show the jobs that wait for approval, and who would learn what."""
     from ppdm_site import approvals
@@ -28,7 +20,7 @@ def pending(state: Path) -> None:
 
 @click.command()
 @click.argument("job")
-@_state
+@state_option
 def approve(job: str, state: Path) -> None:
     """Let a waiting job run."""
     from ppdm_site import approvals
@@ -39,7 +31,7 @@ def approve(job: str, state: Path) -> None:
 
 @click.command()
 @click.argument("job")
-@_state
+@state_option
 @click.option("--reason", default="", help="Words for the analyst.")
 def reject(job: str, state: Path, reason: str) -> None:
     """Refuse a waiting job."""
@@ -55,7 +47,7 @@ def audit() -> None:
 
 
 @audit.command()
-@_state
+@state_option
 @click.option("--job", metavar="ID", help="Show only this job's entries.")
 def show(state: Path, job: str | None) -> None:
     """List the log's entries."""
@@ -68,14 +60,13 @@ def show(state: Path, job: str | None) -> None:
 
 
 @audit.command()
-@_state
-@click.option("--roster", metavar="FILE", envvar="PPDM_ROSTER", help="To reach the coordinator.")
-@click.option("--identity", metavar="DIR", envvar="PPDM_IDENTITY", help="The site's identity.")
+@state_option
+@member_options(required=False)
 @click.option(
     "--known-gap", type=int, multiple=True, metavar="LINE", help="A loss that you know of."
 )
 def verify(
-    state: Path, roster: str | None, identity: str | None, known_gap: tuple[int, ...]
+    state: Path, roster: Path | None, identity: Path | None, known_gap: tuple[int, ...]
 ) -> None:
     """Check that no entry was edited, moved or removed."""
     from ppdm_mpc.consortium.identity import Identity

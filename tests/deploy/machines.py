@@ -1,6 +1,5 @@
 """Parties as their people run them: shell commands, each party in a folder of its own."""
 
-import atexit
 import csv
 import json
 import os
@@ -9,14 +8,10 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-
-_BYTECODE = tempfile.TemporaryDirectory()
-atexit.register(_BYTECODE.cleanup)
 
 
 class Machine:
@@ -28,7 +23,7 @@ class Machine:
         inherited = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         # Without bytecode on disk, every command would spend most of its time compiling.
-        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": _BYTECODE.name}
+        bytecode = {"PYTHONDONTWRITEBYTECODE": ""}
         self._environment = {**inherited, "PATH": path, **bytecode, **variables}
 
     def run(self, command, exit_code=0):
