@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ppdm_coordinator.attendance import Attendance
 from ppdm_coordinator.meter import Meter
-from ppdm_coordinator.store import Journal, Store
+from ppdm_coordinator.store import Store
 from ppdm_coordinator.ticket import CancelledJobError, Ticket
 from ppdm_mpc.cluster.attempt import Attempt
 from ppdm_mpc.cluster.logs import log, log_fault
@@ -206,7 +206,7 @@ class Jobs:
             self._identity,
             dict(enumerate(lanes)),
             Holding(),
-            Journal(self._store, order.id),
+            self._store.journal(order.id),
             report,
         )
         for lane in lanes:
@@ -216,7 +216,7 @@ class Jobs:
         learned = who_learns_what(job, order.setting(self._roster), order.data)
         cost = (meter.seconds, meter.bytes_sent, rounds, tuple(meter.phases))
         record = Record(job, order.sites, *cost, learned)
-        return pb.Findings(outcome=encode(outcome), record=encode(record)).SerializeToString()
+        return encode((outcome, record))
 
     def _put_away(self, ticket: Ticket, status: pb.JobStatus, findings: bytes = b"") -> None:
         self._store.update(status, findings)

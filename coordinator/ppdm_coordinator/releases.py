@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 from ppdm_coordinator.store import Store
 from ppdm_mpc.codec import decode
 from ppdm_mpc.errors import InputError, LimitError
+from ppdm_mpc.mining.outcome import Outcome
 from ppdm_mpc.net import ppdm_v1_pb2 as pb
+from ppdm_mpc.record import Record
 
 if TYPE_CHECKING:
     from ppdm_mpc.results.result import Result
@@ -27,8 +29,8 @@ class Releases:
             raise LimitError("A query may take 1 MiB. Name fewer items.")
         async with self._turn:
             job_id = self._choose(query)
-            release = self._last.get(job_id) or self._store.findings(job_id)
-            result, table = await asyncio.to_thread(_answer, release, query.question)
+            release = self._last.get(job_id) or b"".join(self._store.findings(job_id))
+            result, table = await asyncio.to_thread(_answer, release, query)
             self._last = {job_id: result}
             return table
 
@@ -51,16 +53,19 @@ class Releases:
         )
 
 
-def _answer(release: "Result | bytes", question: bytes) -> tuple["Result", bytes]:
+def _answer(release: "Result | bytes", asked: pb.RuleQuery) -> tuple["Result", bytes]:
     # Most coordinators are never asked, and need not load Polars.
-    from ppdm_mpc.cluster.findings import result_from
     from ppdm_mpc.results.query import Query
+    from ppdm_mpc.results.result import Result
+    from ppdm_mpc.results.spelling import as_json, as_lists
 
-    result = result_from(release) if isinstance(release, bytes) else release
-    query = decode(question, Query)
+    result = (
+        Result(*decode(release, tuple[Outcome, Record])) if isinstance(release, bytes) else release
+    )
+    query = decode(asked.question, Query)
     rules = result.rulebook.select(query)
     if len(rules) > MOST_RULES:
         raise LimitError(f"Over {MOST_RULES:,} rules match. Give --top, or higher thresholds.")
     table = io.BytesIO()
-    result.rulebook.table(rules, query).write_ipc(table)
+    result.rulebook.table(rules, query, as_json if asked.as_json else as_lists).write_ipc(table)
     return result, table.getvalue()

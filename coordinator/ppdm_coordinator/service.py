@@ -19,7 +19,7 @@ from ppdm_mpc.consortium.roster import Roster, legible
 from ppdm_mpc.errors import InputError, PpdmError, RefusedError
 from ppdm_mpc.net import ppdm_v1_pb2 as pb
 from ppdm_mpc.net.calls import ROSTER_KEY, SERVICE, WIRE_KEY, shape, status_of
-from ppdm_mpc.net.wire import VERSION, parse, pieces, public_error, software
+from ppdm_mpc.net.wire import VERSION, chunks, parse, public_error, software
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
 
@@ -138,8 +138,8 @@ class Service:
         if status.state != pb.DONE or status.dry_run:
             state = "a dry run" if status.dry_run else pb.State.Name(status.state).lower()
             raise InputError(f"Job {job.id} has no result: it is {state}.")
-        for piece in pieces(self._store.findings(job.id)):
-            yield piece
+        for content in self._store.findings(job.id):
+            yield pb.Piece(content=content)
 
     async def cancel(self, analyst: str, job: pb.JobId) -> pb.JobStatus:
         status = self._own(analyst, job)
@@ -159,8 +159,8 @@ class Service:
         return pb.Nothing()
 
     async def query(self, _: str, query: pb.RuleQuery) -> AsyncIterator[pb.Piece]:
-        for piece in pieces(await self._releases.answer(query)):
-            yield piece
+        for content in chunks(await self._releases.answer(query)):
+            yield pb.Piece(content=content)
 
     def _own(self, analyst: str, job: pb.JobId) -> pb.JobStatus:
         """Another analyst's job looks just like none at all."""

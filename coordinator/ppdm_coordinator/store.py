@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from ppdm_mpc.errors import InputError, LimitError, RefusedError
 from ppdm_mpc.net import ppdm_v1_pb2 as pb
-from ppdm_mpc.net.wire import pieces
+from ppdm_mpc.net.wire import chunks
 
 VERSION = 1
 FILE = "jobs.sqlite"
@@ -35,8 +35,11 @@ class Store:
     """Every change is one transaction. Without a folder, nothing outlives the process."""
 
     def __init__(self, folder: Path | None) -> None:
+        self._durable = folder is not None
         try:
             self._db = self._open(folder) if folder else sqlite3.connect(":memory:")
+            if not folder:  # no erasing, and few pages to a result
+                self._db.executescript("PRAGMA secure_delete=0; PRAGMA page_size=32768")
             version = self._db.execute("PRAGMA user_version").fetchone()[0]
             if version == 0:
                 self._db.executescript(_SCHEMA)
@@ -73,8 +76,9 @@ class Store:
             db.execute("UPDATE jobs SET state = ?, status = ? WHERE id = ?", row)
             if status.state >= pb.DONE:
                 db.execute("DELETE FROM journal WHERE job = ?", (status.id,))
-            rows = ((status.id, n, piece.content) for n, piece in enumerate(pieces(findings)))
-            db.executemany("INSERT INTO findings VALUES (?, ?, ?)", rows)
+            if findings:
+                rows = ((status.id, *numbered) for numbered in enumerate(chunks(findings)))
+                db.executemany("INSERT INTO findings VALUES (?, ?, ?)", rows)
 
     def delete(self, job_id: str) -> None:
         with self.writing() as db:
@@ -100,9 +104,16 @@ class Store:
     def signed(self, job_id: str) -> bytes:
         return self._value("SELECT signed FROM orders WHERE job = ?", job_id)
 
-    def findings(self, job_id: str) -> bytes:
-        query = "SELECT piece FROM findings WHERE job = ? ORDER BY number"
-        return b"".join(self.column(query, job_id))
+    def journal(self, job_id: str) -> MutableMapping[str, bytes]:
+        return _Journal(self, job_id) if self._durable else {}
+
+    def findings(self, job_id: str) -> Iterator[bytes]:
+        """A piece at a time, so that a slow reader holds little."""
+        for number in self.column("SELECT number FROM findings WHERE job = ? ORDER BY 1", job_id):
+            query = "SELECT piece FROM findings WHERE job = ? AND number = ?"
+            if not (piece := self._value(query, job_id, number)):
+                raise InputError(f"Job {job_id} was deleted while it was being read.")
+            yield piece
 
     def noisy_releases(self) -> list[tuple[str, str]]:
         """The id and the data set of each, latest first."""
@@ -142,7 +153,7 @@ class Store:
             ) from None
 
 
-class Journal(MutableMapping[str, bytes]):
+class _Journal(MutableMapping[str, bytes]):
     """A job's finished levels. Each is on disk once it is set."""
 
     def __init__(self, store: Store, job_id: str) -> None:

@@ -10,7 +10,6 @@ from typing import Any, Self
 import polars as pl
 
 from ppdm_mpc.cluster.caller import Caller
-from ppdm_mpc.cluster.findings import result_from
 from ppdm_mpc.cluster.keywords import split_options
 from ppdm_mpc.cluster.status import JobStatus
 from ppdm_mpc.codec import decode, encode
@@ -21,8 +20,10 @@ from ppdm_mpc.consortium.signed_job import Order, SignedJob, sign_job
 from ppdm_mpc.consortium.verdict import Verdict
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.job import Job
+from ppdm_mpc.mining.outcome import Outcome
 from ppdm_mpc.net import ppdm_v1_pb2 as pb
 from ppdm_mpc.net.wire import LostError
+from ppdm_mpc.record import Record
 from ppdm_mpc.results.query import Query
 from ppdm_mpc.results.result import Result
 
@@ -109,7 +110,8 @@ class Consortium:
     def fetch(self, job_id: str, *, watch: Watcher | None = None) -> Result:
         """A job's result, once it has one."""
         self.wait(job_id, watch=watch)
-        return result_from(self._caller.download("Fetch", pb.JobId(id=job_id)))
+        findings = self._caller.download("Fetch", pb.JobId(id=job_id))
+        return Result(*decode(findings, tuple[Outcome, Record]))
 
     def cancel(self, job_id: str) -> JobStatus:
         """Stop a job. One that has ended is left as it is."""
@@ -119,9 +121,12 @@ class Consortium:
         """Erase an ended job and its result from the coordinator."""
         self._caller.ask("Delete", pb.JobId(id=job_id), pb.Nothing)
 
-    def query(self, *, dataset: str = "", job: str = "", **options: Any) -> pl.DataFrame:
+    def query(
+        self, *, dataset: str = "", job: str = "", as_json: bool = False, **options: Any
+    ) -> pl.DataFrame:
         """Rules of a stored noisy release, by default the latest. Options as `Result.rules`."""
-        query = pb.RuleQuery(job_id=job, dataset=dataset, question=encode(Query.of(**options)))
+        question = encode(Query.of(**options))
+        query = pb.RuleQuery(job_id=job, dataset=dataset, question=question, as_json=as_json)
         return pl.read_ipc(io.BytesIO(self._caller.download("Query", query)))
 
     def close(self) -> None:

@@ -51,14 +51,14 @@ class Crew:
         threads = max(1, _cores() // (len(parts) - 1))
         port = self._door.getsockname()[1]
         plan = Plan(port, self._password, str(self.folder), threads, tuple(parts))
-        # A session of its own, so that Ctrl-C stops a job and leaves the cluster to its user.
+        # A process group of its own, so that Ctrl-C stops a job and leaves the cluster to its user.
         self._launcher = subprocess.Popen(
             [sys.executable, "-P", "-m", "ppdm_mpc.cluster.launcher"],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             env=_environment(threads, self.folder),
-            start_new_session=True,
+            process_group=0,
         )
         assert self._launcher.stdin
         self._launcher.stdin.write(msgspec.json.encode(plan) + b"\n")

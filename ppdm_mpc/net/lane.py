@@ -15,7 +15,7 @@ from google.protobuf.message import Message
 
 from ppdm_mpc.errors import LimitError, PeerError, PpdmError
 from ppdm_mpc.net import ppdm_v1_pb2 as pb
-from ppdm_mpc.net.wire import CHUNK_BYTES, LostError, error_of, parse
+from ppdm_mpc.net.wire import CHUNK_BYTES, LostError, chunks, error_of, parse
 
 M = TypeVar("M", bound=Message)
 
@@ -54,12 +54,13 @@ class Lane:
 
     async def send(self, step: str, payload: bytes) -> None:
         async with self._turn:
-            for start in range(0, len(payload) or 1, CHUNK_BYTES):
-                part = payload[start : start + CHUNK_BYTES]
+            left = len(payload)
+            for part in chunks(payload):
+                left -= len(part)
                 while self._may_send <= 0 or self.broken.done():
                     await self._wait(None)
                 self._may_send -= len(part) + _FRAME_COST
-                self._post(Chunk(self.number, step, part, start + CHUNK_BYTES < len(payload)))
+                self._post(Chunk(self.number, step, part, left > 0))
         self.bytes_sent += len(payload)
 
     async def receive(self, step: str) -> bytes:

@@ -214,23 +214,17 @@ class JobStatus(_message.Message):
     failure: Failure
     def __init__(self, id: _Optional[str] = ..., dataset: _Optional[str] = ..., dry_run: _Optional[bool] = ..., state: _Optional[_Union[State, str]] = ..., detail: _Optional[str] = ..., submitted: _Optional[float] = ..., finished: _Optional[float] = ..., attempts: _Optional[int] = ..., sites: _Optional[_Iterable[str]] = ..., answers: _Optional[_Iterable[_Union[Answer, _Mapping]]] = ..., progress: _Optional[_Iterable[_Union[Progress, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ...) -> None: ...
 
-class Findings(_message.Message):
-    __slots__ = ("outcome", "record")
-    OUTCOME_FIELD_NUMBER: _ClassVar[int]
-    RECORD_FIELD_NUMBER: _ClassVar[int]
-    outcome: bytes
-    record: bytes
-    def __init__(self, outcome: _Optional[bytes] = ..., record: _Optional[bytes] = ...) -> None: ...
-
 class RuleQuery(_message.Message):
-    __slots__ = ("job_id", "dataset", "question")
+    __slots__ = ("job_id", "dataset", "question", "as_json")
     JOB_ID_FIELD_NUMBER: _ClassVar[int]
     DATASET_FIELD_NUMBER: _ClassVar[int]
     QUESTION_FIELD_NUMBER: _ClassVar[int]
+    AS_JSON_FIELD_NUMBER: _ClassVar[int]
     job_id: str
     dataset: str
     question: bytes
-    def __init__(self, job_id: _Optional[str] = ..., dataset: _Optional[str] = ..., question: _Optional[bytes] = ...) -> None: ...
+    as_json: bool
+    def __init__(self, job_id: _Optional[str] = ..., dataset: _Optional[str] = ..., question: _Optional[bytes] = ..., as_json: _Optional[bool] = ...) -> None: ...
 
 class Consortium(_message.Message):
     __slots__ = ("wire", "software", "roster", "clock", "sites", "audit_head")

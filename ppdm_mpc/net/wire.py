@@ -47,9 +47,10 @@ def parse(payload: bytes, kind: type[M], sender: str) -> M:
         raise PeerError(f"A malformed {kind.DESCRIPTOR.name} came from {sender}.") from None
 
 
-def pieces(content: bytes) -> Iterator[pb.Piece]:
-    for start in range(0, len(content), CHUNK_BYTES):
-        yield pb.Piece(content=content[start : start + CHUNK_BYTES])
+def chunks(content: bytes) -> Iterator[bytes]:
+    """At least one. Short content is not copied."""
+    for start in range(0, len(content) or 1, CHUNK_BYTES):
+        yield content[start : start + CHUNK_BYTES]
 
 
 def public_error(error: BaseException) -> PpdmError:
