@@ -11,7 +11,6 @@ sees sealed messages, whose sizes follow from the public pairs. Cost: one and a 
 for each row and product about 1/k bytes and 2^k/k bytes of AES, with k picked for the link.
 """
 
-
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -23,7 +22,7 @@ from ppdm_mpc.crypto.tiles import LANES, ROWS, absorb, mask_bits
 from ppdm_mpc.protocols.dealer_free import DealerFree
 from ppdm_mpc.protocols.oblivious_transfer import both_pads, chosen_pads
 from ppdm_mpc.protocols.ot_plan import Part, plan_products
-from ppdm_mpc.protocols.party import Party
+from ppdm_mpc.protocols.party import Party, compute
 from ppdm_mpc.protocols.two_sites import hear, relay, shared_key, tell
 
 _PARTS_IN_FLIGHT = 16
@@ -53,7 +52,8 @@ class OtProducts:
             share = await half(party, self._extension, part, columns, shares.dtype)
             shares[part.products] += share
 
-        plans = plan_products(pairs.astype(np.intp), rows, self._link_speed)
+        pairs = pairs.astype(np.intp)
+        plans = await compute(1000 * len(pairs), plan_products, pairs, rows, self._link_speed)
         parts = (part for plan in plans for part in plan.parts(rows))
         await party.pipeline(work, parts, _PARTS_IN_FLIGHT)
         return shares
