@@ -47,7 +47,13 @@ def _of_rules(job: Job, rules: pl.DataFrame, about: str) -> Iterator[Headline]:
         ("A wide effect", "leverage"),
     ):
         ranked = rules.filter(pl.col("lift") > 1).sort(
-            "positive", "simple", measure, "count", descending=True, maintain_order=True
+            "positive",
+            pl.col("lift") > 1.05,
+            "simple",
+            measure,
+            "count",
+            descending=True,
+            maintain_order=True,
         )
         rule = next((r for r in ranked.iter_rows(named=True) if r["items"] not in told), None)
         if rule:

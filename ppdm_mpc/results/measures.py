@@ -16,7 +16,7 @@ import numpy as np
 from ppdm_mpc.arrays import Array, Flags
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.results.cells import Cells
-from ppdm_mpc.results.fisher import upper_tail
+from ppdm_mpc.results.fisher import log_upper_tail
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -32,6 +32,7 @@ class Measure:
     low_is_best: bool = False
     exact_sets: bool = False  # it means nothing for noisy counts or for sequences
     rational: bool = True
+    ranked_by: Callable[[Cells], Array] | None = None  # if the values themselves can underflow
 
     def of(self, cells: Cells) -> Array:
         above, below = self.ratio(cells)
@@ -54,8 +55,8 @@ class Measure:
         return passed
 
 
-def _p_value(c: Cells) -> Array:
-    return upper_tail(c.xy, c.x, c.y, c.n)
+def _log_p(c: Cells) -> Array:
+    return log_upper_tail(c.xy, c.x, c.y, c.n)
 
 
 _TABLE = (
@@ -158,19 +159,21 @@ _TABLE = (
         "p_value",
         "P(xy or more)",
         "Fisher's exact test, one-sided: the chance of so many rows under independence.",
-        lambda c: (_p_value(c), 1),
+        lambda c: (np.exp(_log_p(c)), 1),
         low_is_best=True,
         exact_sets=True,
         rational=False,
+        ranked_by=_log_p,
     ),
     Measure(
         "p_adjusted",
         "min(1, m·p_value)",
         "Bonferroni's correction, for all m rules that the itemsets can form. No filter alters it.",
-        lambda c: (np.minimum(1, c.census.tests * _p_value(c)), 1),
+        lambda c: (np.minimum(1, c.census.tests * np.exp(_log_p(c))), 1),
         low_is_best=True,
         exact_sets=True,
         rational=False,
+        ranked_by=_log_p,
     ),
     Measure(
         "bond",

@@ -205,8 +205,9 @@ class Rulebook:
         return rules[mining.non_redundant(self.patterns, rules, hits, trials)]
 
     def _rank(self, rules: RuleSet, name: str, query: Query) -> Array:
-        values = named(name).of(Cells(self.census, rules))
-        return values if named(name).low_is_best != query.reverse else -values
+        measure = named(name)
+        values = (measure.ranked_by or measure.of)(Cells(self.census, rules))
+        return values if measure.low_is_best != query.reverse else -values
 
     def _marked(self, nodes: Array) -> Flags:
         marked = np.zeros(len(self.patterns), np.bool_)

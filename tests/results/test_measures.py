@@ -7,7 +7,7 @@ from hypothesis import given
 from mlxtend.frequent_patterns import association_rules, fpgrowth
 from scipy import stats
 
-from ppdm_mpc.results.fisher import upper_tail
+from ppdm_mpc.results.fisher import log_upper_tail
 from ppdm_mpc.results.measures import MEASURES, as_markdown
 from tests.results.made import ROWS, mined, outcome_of, result_of, written
 
@@ -59,7 +59,13 @@ def test_fishers_test_holds_on_large_tables():
     x, y = np.random.default_rng(0).integers(1, 10**6, (2, 200)).astype(float)
     rows = stats.hypergeom(10**6, x.astype(int), y.astype(int))
     xy = np.clip(np.round(rows.mean() + np.linspace(-9, 30, 200) * rows.std()), *rows.support())
-    assert upper_tail(xy, x, y, 1e6) == pytest.approx(rows.sf(xy - 1), rel=1e-6, abs=0)
+    assert np.exp(log_upper_tail(xy, x, y, 1e6)) == pytest.approx(rows.sf(xy - 1), rel=1e-6, abs=0)
+
+
+def test_p_values_too_small_for_a_float_still_rank():
+    counts = {"a": 2000, "b": 2000, "ab": 1500, "c": 2000, "d": 2000, "cd": 2000}
+    rules = result_of(outcome_of(counts, 10**5)).rules(sort="p_value")
+    assert (written(rules), rules["p_value"].max()) == (["d>c", "c>d", "b>a", "a>b"], 0)
 
 
 def test_the_correction_counts_every_possible_rule_whatever_the_filters():

@@ -47,13 +47,26 @@ function columnsFor(rows, ...sides) {
   return [...sides, ...(numbers.length && !rows[0].items ? [] : [size]), ...numbers];
 }
 
+// Of many rules that would fall on one spot, only the last, which is drawn on top, can be seen.
+function visible(rules) {
+  if (rules.length < 1000) return rules;
+  const [across, up] = ["support", "confidence"].map((name) => {
+    const values = rules.map((rule) => Math.log(rule[name] + 1e-9)), low = Math.min(...values);
+    const step = (Math.max(...values) - low) / 70 || 1;
+    return values.map((value) => Math.round((value - low) / step));
+  });
+  const onTop = new Set(new Map(rules.map((rule, i) => [`${across[i]} ${up[i]}`, rule])).values());
+  return rules.filter((rule) => onTop.has(rule));
+}
+
 function drawScatter(element, rules) {
   const brief = (names) => plain(names.map(shorten).join(", "));
   const describe = (rule) =>
     `If ${brief(rule.antecedent)}<br>then ${rule.negated ? "not " : ""}${brief(rule.consequent)}<br>` +
     `support ${percent(rule.support)}, confidence ${percent(rule.confidence)}` +
     (rule.lift === null ? "" : `, lift ${times(rule.lift)}`);
-  const points = [...rules].sort((a, b) => a.lift - b.lift), column = (name) => points.map((rule) => rule[name]);
+  const points = visible([...rules].sort((a, b) => a.lift - b.lift));
+  const column = (name) => points.map((rule) => rule[name]);
   const supports = column("support"), wide = Math.max(...supports) > 20 * Math.min(...supports);
   draw(element, [{
     x: supports, y: column("confidence"), text: points.map(describe), mode: "markers", hoverinfo: "text",
