@@ -75,6 +75,11 @@ CLASHES = (
         ("--require",), ("--sequences", *_UTILITY), "only the search for frequent itemsets has it"
     ),
     Clash(("--top-k",), ("--item-supports",), "top k finds one threshold for all items"),
+    Clash(
+        ("--negative",),
+        ("--require", "--item-supports", "--top-k"),
+        "a negative rule starts from all the itemsets that reach one given threshold",
+    ),
     Clash(("--min-support",), ("--min-count",), "they are two ways to give one threshold"),
 )
 

@@ -1,6 +1,6 @@
 """What a job asks of each item, looked up once the items are known."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from ppdm_mpc.arrays import Array, Counts, Flags
 from ppdm_mpc.data.transactions import fold
 from ppdm_mpc.job import Job, in_rows
-from ppdm_mpc.mining.counter import Counter
 from ppdm_mpc.mining.taxonomy import ancestors
 
 
@@ -21,25 +20,32 @@ class Constraints:
     kin: Counts  # each item paired with each of its ancestors, as `_pair` writes them
 
     @classmethod
-    def of(cls, job: Job, counter: Counter, threshold: int, exact_case: bool) -> "Constraints":
+    def of(
+        cls,
+        job: Job,
+        items: Sequence[str],
+        owners: Sequence[str] | None,
+        transactions: int,
+        exact_case: bool,
+    ) -> "Constraints":
         key = str if exact_case else fold
-        size, places = len(counter.names), _places(job, counter, exact_case)
+        size, places = len(items), _places(job, items, owners, key)
 
         def among(names: Sequence[str]) -> Flags:
             flags = np.full(size, not names)
             flags[[item for name in names for item in places.get(key(name), ())]] = True
             return flags
 
-        thresholds = np.full(size, threshold, np.int64)
+        thresholds = np.full(size, job.threshold(transactions), np.int64)
         for name, support in job.item_supports:
-            thresholds[places.get(key(name), [])] = in_rows(support, counter.transactions)
+            thresholds[places.get(key(name), [])] = in_rows(support, transactions)
         kin = [
             (item, above)
             for name, groups in ancestors(job.taxonomy, key).items()
             for item in places.get(name, ())
             for group in groups
             for above in places.get(key(group), ())
-            if not counter.owners or counter.owners[item] == counter.owners[above]
+            if not owners or owners[item] == owners[above]
         ]
         # A negative rule's itemset need not hold its right side, so there the sides only filter.
         sides = () if job.negative else job.consequent or job.antecedent
@@ -62,14 +68,16 @@ def lowest_threshold(job: Job, transactions: int) -> int:
     return min([job.threshold(transactions), *own])
 
 
-def _places(job: Job, counter: Counter, exact_case: bool) -> dict[str, list[int]]:
+def _places(
+    job: Job, items: Sequence[str], owners: Sequence[str] | None, key: Callable[[str], str]
+) -> dict[str, list[int]]:
     """The items that a name can mean. A vertical site's item answers to its bare name too."""
     places: dict[str, list[int]] = {}
     if job.require or job.antecedent or job.consequent or job.item_supports or job.taxonomy:
-        for item, name in enumerate(counter.names):
-            bare = name.removeprefix(f"{counter.owners[item]}:") if counter.owners else name
+        for item, name in enumerate(items):
+            bare = name.removeprefix(f"{owners[item]}:") if owners else name
             for spelling in {name, bare}:
-                places.setdefault(spelling if exact_case else fold(spelling), []).append(item)
+                places.setdefault(key(spelling), []).append(item)
     return places
 
 

@@ -36,8 +36,12 @@ async def find_threshold(
     party = party.step("top")
 
     async def enough(threshold: int) -> bool:
-        ranking = Ranking.of(Constraints.of(job, counter, threshold, exact_case), job.sequences)
-        return await _count_results(party, job, counter, ranking) >= (job.top_k or 0)
+        trial = replace(job, min_count=threshold, min_support=None, release="patterns")
+        asked = Constraints.of(
+            trial, counter.names, counter.owners, counter.transactions, exact_case
+        )
+        ranking = Ranking.of(asked, job.sequences)
+        return await _count_results(party, trial, counter, ranking) >= (job.top_k or 0)
 
     def halved(rows: int) -> int:
         return max(min(high, rows) // 2, floor, job.threshold(rows))
@@ -82,7 +86,7 @@ def keep_top(outcome: Outcome, k: int) -> Outcome:
 
 async def _count_results(party: Party, job: Job, counter: Counter, ranking: Ranking) -> int:
     """How many itemsets pass, up to the end of the level that makes it k."""
-    judge, results = judge_for(replace(job, release="patterns"), counter, ranking), 0
+    judge, results = judge_for(job, counter, ranking), 0
 
     async def tally(party: Party, batch: Batch) -> Verdict:
         nonlocal results

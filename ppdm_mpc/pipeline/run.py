@@ -40,8 +40,7 @@ async def _mine(
     if job.release == "noisy":
         from ppdm_mpc.privacy.release import mine_noisy
 
-        callbacks = holding.spend, holding.check_threshold, holding.tell_operator
-        return await mine_noisy(party, job, data, *callbacks)
+        return await mine_noisy(party, job, data, holding.spend, holding.tell_operator)
     if job.min_utility:
         from ppdm_mpc.pipeline.utility import mine_utility
 
@@ -63,7 +62,9 @@ async def _mine_itemsets(
         job = replace(job, min_count=threshold, min_support=None)
     else:
         counter = await open_counter(party, lambda rows: lowest_threshold(job, rows))
-    constraints = Constraints.of(job, counter, job.threshold(counter.transactions), data.exact_case)
+    constraints = Constraints.of(
+        job, counter.names, counter.owners, counter.transactions, data.exact_case
+    )
     outcome = await mine_frequent(party, job, counter, constraints, journal)
     if job.negative:
         outcome = await with_negative_counts(party, job, counter, constraints, outcome, floor)
