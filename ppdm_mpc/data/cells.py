@@ -40,8 +40,10 @@ class Coded:
             codes = places.to_numpy() * cells.is_not_null().to_numpy()
             return cls(_after_null(as_text(distinct)), codes.astype(np.int32, copy=False))
         categories = pl.Categories.random()
-        coded = cells.cast(pl.Categorical(categories))
-        codes = (coded.to_physical() + 1).fill_null(0).to_numpy(writable=True).view(np.int32)
+        # The categories keep their texts only while this column lives.
+        coded = computed(cells.to_frame(), pl.first().cast(pl.Categorical(categories)))
+        places = computed(coded.to_frame(), (pl.first().to_physical() + 1).fill_null(0))
+        codes = places.to_numpy(writable=True).view(np.int32)
         return cls(_after_null(categories.to_series()[: int(codes.max(initial=0))]), codes)
 
     @classmethod
@@ -60,6 +62,13 @@ class Coded:
         """For each cell, the flag of its value."""
         spread: Flags = flags.fill_null(False).to_numpy()[self.codes]
         return spread
+
+
+def computed(frame: pl.DataFrame, expression: pl.Expr) -> pl.Series:
+    """The expression's values: for many rows, on all cores."""
+    if len(frame) < 100_000:
+        return frame.select(expression).to_series()
+    return frame.lazy().select(expression).collect(engine="streaming").to_series()
 
 
 def _after_null(values: pl.Series) -> pl.Series:

@@ -41,7 +41,9 @@ class Places:
 
     @classmethod
     def within(cls, form: Form, rows: Array) -> "Places":
-        return cls((form,), np.zeros(len(rows), np.int32), rows.astype(np.int32, copy=False))
+        return cls(
+            (form,), np.broadcast_to(np.int32(0), len(rows)), rows.astype(np.int32, copy=False)
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Places"]) -> "Places":

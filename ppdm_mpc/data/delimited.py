@@ -92,7 +92,8 @@ def parse_sheet(form: Form, block: Block, heading: Heading, first_row: int) -> t
     if len(wrong := surplus.arg_true()):
         raise fault(
             f"{places.of(wrong[0])}: {len(lists[wrong[0]])} cells under {len(names)} column "
-            f"names. Put quotes around a cell that holds {separator!r}, or give the --separator."
+            f"names. Put quotes around a cell that holds {separator!r}; or, if each row "
+            "is a basket, give --layout baskets."
         )
     columns = {name: lists.list.get(i, null_on_oob=True) for i, name in enumerate(names)}
     return Sheet(places, pl.DataFrame(columns)), len(rows)
@@ -161,7 +162,7 @@ def _sheet(form: Form, stream: Iterable[Block], heading: Heading) -> Sheet:
         parts.append(part)
         row += rows
     places = Places.within(form, np.concatenate([part.places.row for part in parts]))
-    return Sheet(places, pl.concat([part.cells for part in parts]))
+    return Sheet(places, pl.concat([part.cells for part in parts], rechunk=False))
 
 
 def _head(first: Block, size: int | None, separator: str) -> list[list[str]]:

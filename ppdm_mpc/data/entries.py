@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -57,24 +58,24 @@ def across(sheet: Sheet, columns: Sequence[str], cells: Sequence[Coded]) -> Entr
 
 def long(sheet: Sheet, item: str, basket: Indices, baskets: int, order: Sequence[Array]) -> Entries:
     """An entry for each row. A basket's rows follow `order`, and then the file."""
-    from ppdm_mpc.data.grouping import gather_rows
+    from ppdm_mpc.data.grouping import gather
 
-    labels = Coded.of(sheet.cells[item])
-    offsets = np.zeros(baskets + 1, np.int64)
-    rows: Array | None = None
-    if order:
-        ranked = np.lexsort(order[::-1])
-        rows = ranked[gather_rows(basket[ranked], offsets)]
-    elif (basket[1:] < basket[:-1]).any():
-        rows = gather_rows(basket, offsets)
-    else:
-        offsets = np.searchsorted(basket, np.arange(baskets + 1, dtype=np.int32))
+    ranked = np.lexsort(order[::-1]) if order else slice(None)
+    together = not order and bool((basket[1:] >= basket[:-1]).all())
 
+    def arranged(values: Indices) -> tuple[Counts, Indices]:
+        if together:
+            return np.searchsorted(basket, np.arange(baskets + 1, dtype=np.int32)), values
+        offsets = np.zeros(baskets + 1, np.int64)
+        return offsets, gather(basket[ranked], values[ranked], offsets)
+
+    @cache
     def sources() -> tuple[Array, Array]:
         column = np.broadcast_to(sheet.cells.get_column_index(item), len(basket))
-        return np.arange(len(basket)) if rows is None else rows, column
+        return arranged(np.arange(len(basket), dtype=np.int32))[1], column
 
-    codes = labels.codes if rows is None else labels.codes[rows]
+    labels = Coded.of(sheet.cells[item])
+    offsets, codes = arranged(labels.codes)
     return Entries(offsets, Coded(labels.values, codes), sources)
 
 

@@ -94,11 +94,9 @@ def _comparable(
 
 def _empty_rows(sheet: Sheet) -> Flags:
     """The rows of bare separators that a spreadsheet leaves."""
-    suspects = np.arange(len(sheet.cells))
-    for column in sheet.cells:
-        cells = column if len(suspects) == len(column) else column[suspects]
-        # A short cut for the first, full column: most cells sort after every blank.
-        suspects = suspects[(cells < "!").fill_null(True).to_numpy()]
+    # A short cut: any cell that starts with a visible character sorts after every blank one.
+    suspects = (sheet.cells.to_series() < "!").fill_null(True).arg_true().to_numpy()
+    for column in sheet.cells if len(suspects) else ():
         suspects = suspects[tidy(column[suspects]).is_null().to_numpy()]
     empty = np.zeros(len(sheet.cells), np.bool_)
     empty[suspects] = True

@@ -7,19 +7,19 @@ from ppdm_mpc.kernel import kernel
 
 
 @kernel
-def gather_rows(basket: Indices, offsets: Counts) -> Indices:
-    """A stable counting sort of the rows by basket. It fills `offsets`, which start as zeros."""
+def gather(basket: Indices, values: Indices, offsets: Counts) -> Indices:
+    """A stable counting sort of the values by basket. It fills `offsets`, which start as zeros."""
     for owner in basket:
         offsets[owner + 1] += 1
-    free = np.empty(len(offsets), np.int64)
+    free = np.empty(len(offsets), np.int32)
     for owner in range(len(offsets) - 1):
         free[owner] = offsets[owner]
         offsets[owner + 1] += offsets[owner]
-    rows = np.empty(len(basket), np.int32)
+    gathered = np.empty(len(basket), np.int32)
     for row in range(len(basket)):
-        rows[free[basket[row]]] = row
+        gathered[free[basket[row]]] = values[row]
         free[basket[row]] += 1
-    return rows
+    return gathered
 
 
 @kernel

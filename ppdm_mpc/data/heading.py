@@ -8,7 +8,7 @@ from itertools import takewhile
 import polars as pl
 
 from ppdm_mpc.data.cells import DATE, NUMBER
-from ppdm_mpc.data.column_names import is_id, is_item, is_numbered, squashed
+from ppdm_mpc.data.column_names import is_basket, is_id, is_item, is_numbered, squashed
 from ppdm_mpc.data.content import fault
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.item_lists import names as tidied
@@ -104,7 +104,8 @@ def _header_row(rows: dict[int, Row], named: tuple[str, ...]) -> int:
     filled = {number: [cell for cell in row if cell] for number, row in rows.items()}
     usual = sorted(map(len, filled.values()))[len(rows) * 3 // 4]
     for number in first:
-        cells = filled[number]
+        if _names_a_long_table(cells := filled[number]):
+            return number
         index = not rows[number][0] and all(rows[number][1 : len(cells) + 1])
         if len(cells) + index >= usual:
             below = filled.get(number + 1, [])
@@ -116,7 +117,8 @@ def _header_row(rows: dict[int, Row], named: tuple[str, ...]) -> int:
 def _has_header(name: str, at: int, header: Row, body: list[Row], dataset: Dataset) -> bool:
     """Whether a file that no option calls a table has column names. Doubt is an error."""
     cells = [cell for cell in header if cell]
-    below = {cell.lower() for row in body for cell in row if cell}
+    indexed = not header[0] and all(row[0].isdigit() for row in body)  # as pandas saves a frame
+    below = {cell.lower() for row in body for cell in row[indexed:] if cell}
     recurring = sum(cell.lower() in below for cell in cells)
     if len(cells) > 1 and below and below <= _TRUTHS and not set(cells) <= _TRUTHS:
         return dataset.layout is None
@@ -128,17 +130,20 @@ def _has_header(name: str, at: int, header: Row, body: list[Row], dataset: Datas
         if all(map(is_item, cells)) or not any(re.fullmatch(stem + r"\d+", c) for c in below):
             return all(map(is_item, slots)) or is_numbered(slots[1:] or slots)
         return False
-    labelled = any(map(is_id, cells)) and not recurring
+    labelled = not recurring and (any(map(is_id, cells)) or _names_a_long_table(cells))
     if not body:
         return labelled and len(cells) > 1
     if dataset.layout == "baskets":
         return labelled and is_id(cells[0])
     even = sum(len(row) == len(header) for row in body) >= 0.9 * len(body) - (len(body) > 4)
-    if len(cells) < 2 or any(map(_is_value, cells)) or not (even or labelled):
+    if len(cells) < 2 or any(map(_is_value, cells)):
         return False
     columns = [[row[i] for row in body if i < len(row) and row[i]] for i in range(len(header))]
-    if labelled or any(c and sum(map(_is_value, c)) >= 0.9 * len(c) for c in columns):
+    typed = [c and sum(map(_is_value, c)) >= 0.9 * len(c) for c in columns]
+    if labelled or (any(typed) and (even or (len(body) > 2 and not (recurring or all(typed))))):
         return True
+    if not even:
+        return False
     # Baskets fill their cells from the left, and share their items among the columns.
     gaps = any("" in row[: sum(map(bool, row))] for row in body)
     shared = sum(len(set(column)) for column in columns) > 1.5 * len(below)
@@ -207,6 +212,10 @@ def _check_are_baskets(name: str, rows: list[Row]) -> None:
             "mine every cell, with --id 1 to leave the first out; or --header no, with --layout "
             "table or with --id and --item as column numbers."
         )
+
+
+def _names_a_long_table(row: Row) -> bool:
+    return any(map(is_basket, row)) and any(map(is_item, row))
 
 
 def _is_comment(row: Row) -> bool:

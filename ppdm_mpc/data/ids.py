@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from typing import cast
 
 import numpy as np
 import polars as pl
 
 from ppdm_mpc.arrays import Indices
-from ppdm_mpc.data.cells import Coded, as_text, folded, whole_numbers_bare
+from ppdm_mpc.data.cells import Coded, as_text, computed, folded, whole_numbers_bare
 from ppdm_mpc.data.content import Sheet, fault
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.data.measures import MISSING, present
@@ -41,36 +42,44 @@ def group_rows(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> tuple[
     cells = sheet.cells.select(columns)
     # Exports keep a basket's rows together, so only the first row of each run needs a look.
     changed = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
-    opens = cells.select(changed).to_series().to_numpy(writable=True)
-    opens[:1] = True
-    ids = _ids(Sheet(sheet.places, cells).keep(opens), columns, dataset)
-    runs = np.cumsum(opens, dtype=np.int32)
-    runs -= 1
-    codes = _codes(ids)
+    opens = computed(cells, changed).scatter(0, True) if len(cells) else pl.Series(dtype=pl.Boolean)
+    starts = opens.arg_true().to_numpy()
+    heads = (
+        sheet
+        if 2 * len(starts) > len(cells)
+        else Sheet(sheet.places.take(starts), cells.filter(opens))
+    )
+    ids, codes = _coded_ids(heads, columns, dataset)
     first = np.full(codes.max(initial=0) + 1, len(codes), np.int32)
     np.minimum.at(first, codes, np.arange(len(codes), dtype=np.int32))
     firsts = np.sort(first[first < len(codes)])
-    if len(firsts) == len(codes):
-        return runs, ids
     number = np.zeros(len(first), np.int32)
     number[codes[firsts]] = np.arange(len(firsts))
-    return number[codes][runs], ids[firsts]
+    baskets = number[codes]
+    if heads is not sheet:
+        baskets = np.repeat(baskets, np.diff(starts, append=len(cells)))
+    return baskets, ids if len(firsts) == len(ids) else ids[firsts]
 
 
-def _codes(ids: pl.Series) -> Indices:
-    """Small numbers that are equal where the ids are. Serial ids need no hashing."""
-    if len(ids) and (serial := _serial(ids)) is not None:
-        values = serial.to_numpy()
-        if int(values.max()) - int(values.min()) < 8 * len(ids):
-            codes: Indices = (values - values.min()).astype(np.int32)
-            return codes
-    return Coded.of(ids).codes
+def _coded_ids(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> tuple[pl.Series, Indices]:
+    """Each row's id, and small numbers that are equal where the ids are."""
+    texts = as_text(sheet.cells[columns[0]]).alias("id")
+    serial = _serial(texts, dataset) if len(columns) == 1 and len(texts) else None
+    if serial is not None:  # such ids need no tidying and, if close together, no hashing
+        low, high = cast(int, serial.min()), cast(int, serial.max())
+        if high - low < min(8 * len(texts), 2**31):
+            return texts, computed(serial.to_frame(), (pl.first() - low).cast(pl.Int32)).to_numpy()
+    ids = _ids(sheet, columns, dataset)
+    return ids, Coded.of(ids).codes
 
 
-def _serial(ids: pl.Series) -> pl.Series | None:
+def _serial(ids: pl.Series, dataset: Dataset) -> pl.Series | None:
     """The ids as integers, if each is written just as its integer would be."""
-    whole = ids.cast(pl.Int64, strict=False)
-    return None if whole.has_nulls() or (ids < "1").any() else whole
+    if dataset.missing is not None or ids.head(1).cast(pl.Int64, strict=False).has_nulls():
+        return None
+    plain = pl.when((pl.first() >= "1") | (pl.first() == "0"))
+    whole = computed(ids.to_frame(), plain.then(pl.first().cast(pl.Int64, strict=False)))
+    return None if whole.has_nulls() else whole
 
 
 def _ids(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> pl.Series:
@@ -87,7 +96,7 @@ def _ids(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> pl.Series:
 def _matchable(
     sheet: Sheet, column: str, texts: pl.Series, dataset: Dataset, missing: tuple[str, ...]
 ) -> pl.Series:
-    if dataset.missing is None and _serial(texts) is not None:
+    if _serial(texts, dataset) is not None:
         return texts
     texts = whole_numbers_bare(present(texts, dataset, missing))
     if (scientific := texts.str.contains(r"^[1-9]\.[0-9]+[eE]\+[0-9]+$").fill_null(False)).any():
@@ -100,6 +109,8 @@ def _matchable(
         texts = as_text(texts.cast(pl.Float64, strict=False)).zip_with(scientific, texts)
     if dataset.exact_case or (lowered := folded(texts)).equals(texts):
         return texts
+    if lowered.str.to_uppercase().equals(texts):  # all in capitals, so no two fold into one
+        return lowered
     forms = pl.DataFrame({"written": texts, "folded": lowered}).unique("written")
     if len(alike := forms.filter(pl.col("folded").is_duplicated()).sort("folded", "written")):
         raise fault(

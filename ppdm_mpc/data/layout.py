@@ -136,12 +136,13 @@ def _is_onehot(sheet: Sheet, mined: Sequence[str], dataset: Dataset) -> bool:
     flags = np.isin(amounts, (0, 1)).all(axis=1)
     if flags.all():
         values = pl.concat([as_text(sheet.cells[c].unique()).alias("") for c in columns]).unique()
+        said = set(present(values, dataset).drop_nulls().str.to_lowercase())
         if np.isin(_amounts(values, dataset), (0, 1)).all():
-            return True
+            return said != {"f"}  # with no t beside it, f is as likely to be a sex
     counts = (np.abs(amounts) < 1000).all() and (amounts == np.rint(amounts)).all()
     sparse = len(columns) > 1 and (amounts <= 1).mean() > 0.5 and (amounts == 0).mean() > 0.2
-    said = flags & amounts.any(axis=1)
-    if flags.all() or (counts and sparse) or said.sum() >= max(3, 3 * (~flags).sum()):
+    bought = flags & amounts.any(axis=1)
+    if flags.all() or (counts and sparse) or bought.sum() >= max(3, 3 * (~flags).sum()):
         others = [column for column, flag in zip(columns, flags, strict=True) if not flag]
         raise fault(
             f"{sheet.places.name}: most cells are 0 or 1, but not all{' in ' * bool(others)}"

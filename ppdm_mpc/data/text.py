@@ -8,6 +8,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -129,7 +130,7 @@ def blocks(path: Path, encoding: str = "utf-8") -> Iterator[Block]:
 
 def _chunks(path: Path, encoding: str) -> Iterator[bytes]:
     with opened(path) as stream:
-        chunks = iter(partial(stream.read, BLOCK_BYTES), b"")
+        chunks = _ahead(lambda: stream.read(BLOCK_BYTES) + stream.readline(LONGEST_LINE))
         if encoding == "utf-8":
             yield from chunks
             return
@@ -137,6 +138,17 @@ def _chunks(path: Path, encoding: str) -> Iterator[bytes]:
             yield from (text.encode() for text in codecs.iterdecode(chunks, encoding))
         except UnicodeError:
             raise fault(f"{path} is not {encoding} text. Give its --encoding.") from None
+
+
+def _ahead(read: Callable[[], bytes]) -> Iterator[bytes]:
+    """Each chunk, while the next is being read and unpacked."""
+    chunk = read()
+    with ThreadPoolExecutor(1) as reader:
+        while len(chunk) >= BLOCK_BYTES:
+            coming = reader.submit(read)
+            yield chunk
+            chunk = coming.result()
+    yield chunk
 
 
 def _is_binary(content: bytes) -> bool:
@@ -151,7 +163,7 @@ def _last_row_end(content: bytes) -> int:
     while inside and end and last - end < 1 << 16:
         before = content.rfind(b"\n", 0, end - 1) + 1
         inside, end = inside ^ content.count(b'"', before, end) % 2, before
-    return last if inside or not end else end
+    return last if inside else end
 
 
 def _check(path: Path, encoding: str, content: bytes, start: int, end: int) -> None:

@@ -40,8 +40,9 @@ async def name_notes(
     matching = await at_least(party, shares.view(np.uint64), bound, bound + 2)
     if not (apart := [party.name_of(site) for site in party.sites if not matching[site]]):
         return []
+    whose = "at least one site" if len(apart) == len(party.sites) else " and ".join(apart)
     return [
-        f"The frequent item names of {' and '.join(apart)} seem to match almost none of the other "
-        "sites'. If sites use different codes or languages, map them with --rename; `ppdm inspect` "
-        "shows each operator how its file is read."
+        f"The item names of {whose} seem to match almost none of the other sites' frequent ones. "
+        "If sites use different codes or languages, map them with --rename; `ppdm inspect` shows "
+        "each operator how its file is read."
     ]
