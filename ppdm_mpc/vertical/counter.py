@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ppdm_mpc.arrays import Flags, Shares
+from ppdm_mpc.arrays import Flags
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.data.transactions import Transactions
 from ppdm_mpc.job import Job
@@ -30,12 +30,8 @@ async def vertical_counter(
     frequent = await _frequent(party, products, rows, len(listing.owners), threshold)
     named = await name_items(party, job, data, listing, frequent)
     party.seat.report(Progress("items", found=len(named.names)))
-
-    async def shares(party: Party, batch: Batch) -> Shares:
-        listed = Batch(named.places[batch.prefixes], batch.parent, named.places[batch.tail])
-        return await products.shares(party, listed)
-
-    return Counter(named.names, rows.joined, threshold, shares, dtype, named.owners)
+    products.keep(named.places)
+    return Counter(named.names, rows.joined, threshold, products.shares, dtype, named.owners)
 
 
 async def _frequent(

@@ -5,7 +5,6 @@ Sets of factors come as a matrix with a set in each column, padded with `NONE`.
 
 import os
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -27,6 +26,7 @@ class Factors:
     holders: Counts  # for each factor, a bit for each site that holds an XOR share of it
     bits: Words  # this party's share of each factor, a bit for each slot
     complete: bool  # whether every slot is joined
+    tags: Words  # random, so the XORs of different sets differ; parties need not agree on them
 
     @classmethod
     def of(
@@ -37,7 +37,15 @@ class Factors:
         set_bits(data.offsets, data.items, places, rows.slots, bits)
         bits[JOINED], bits[NONE] = rows.present, bits_at(rows.slots, rows.size)
         holders = np.append(1 << owners.astype(np.int64), [(1 << len(party.sites)) - 1, 0])
-        return cls(owners.astype(np.int32), holders, bits, rows.complete)
+        tags = np.frombuffer(bytearray(os.urandom(16 * len(holders))), np.uint64).reshape(-1, 2)
+        tags[NONE] = 0
+        return cls(owners.astype(np.int32), holders, bits, rows.complete, tags)
+
+    def only(self, items: Indices) -> "Factors":
+        """Those items, numbered anew. Their tags stay, so cached columns are found again."""
+        kept = np.append(items, [JOINED, NONE])
+        holders, bits, tags = self.holders[kept], self.bits[kept], self.tags[kept]
+        return Factors(self.owners[items], holders, bits, self.complete, tags)
 
     def holders_of(self, sets: Indices) -> Counts:
         holders: Counts = np.bitwise_or.reduce(self.holders.take(sets), axis=0)
@@ -54,20 +62,24 @@ class Factors:
     def distinct(self, sets: Indices) -> tuple[Indices, Indices, Array]:
         """Number the sets, and give the distinct ones, each with a tag that lasts for the job."""
         tags = np.zeros((sets.shape[1], 2), np.uint64)
-        _add_tags(np.ascontiguousarray(sets), self._tags, tags)
+        _add_tags(np.ascontiguousarray(sets), self.tags, tags)
         numbers, firsts = number_tags(tags)
         return numbers, sets[:, firsts], tags[firsts].view("V16").ravel()
 
     def halves(self, sets: Indices) -> Indices:
         """Two factors of each set: all the left ones, then all the right ones.
 
-        The cut is the highest, in a fixed tree of the sites, that has items on both sides, so the
-        same halves serve many sets. Items of one site lose their last, which takes `JOINED` along.
+        With the items in a row, site by site, the cut is as near the middle as leaves the set's
+        first site on the left and its last on the right. So the same halves serve many sets. Items
+        of one site lose only their last. `JOINED` goes to the right.
         """
+        count, sizes = len(self.owners), np.bincount(self.owners)
+        positions = np.full(count + 2, count, np.int32)
+        positions[np.argsort(self.owners, kind="stable")] = np.arange(count)
         sites = np.append(self.owners, [-1, -1]).astype(np.int8).take(sets)
-        is_item = sites >= 0
+        is_item, ends = sites >= 0, np.cumsum(sizes)
         low, high = sites.view(np.uint8).min(axis=0), sites.max(axis=0)
-        left = sites.view(np.uint8) < self._cuts[low, high]
+        left = positions.take(sets) < np.clip(count // 2, ends[low], (ends - sizes)[high])
         if (alone := np.flatnonzero(low == high)).size:
             ranks = np.cumsum(is_item[:, alone], axis=0)
             left[:, alone] = is_item[:, alone] & (ranks < np.maximum(ranks[-1], 2))
@@ -77,26 +89,6 @@ class Factors:
         sites = np.bitwise_or.reduce((1 << self.owners.astype(np.int64)).take(items), axis=0)
         covers: Flags = sites == self.holders[JOINED]
         return covers
-
-    @cached_property
-    def _tags(self) -> Words:
-        """Random, so the XORs of different sets differ. Parties need not agree on them."""
-        drawn = bytearray(os.urandom(16 * (len(self.holders) - 1))) + bytes(16)
-        return np.frombuffer(drawn, np.uint64).reshape(-1, 2)
-
-    @cached_property
-    def _cuts(self) -> Array:
-        """For a set's lowest and highest site, the first site on the right. Items are halved."""
-        sites = int(self.holders[JOINED]).bit_length()
-        before = np.append(0, np.cumsum(np.bincount(self.owners, minlength=sites)))
-        cuts, spans = np.zeros((sites, sites), np.uint8), [(0, sites)]
-        for start, stop in spans:
-            if stop - start > 1:
-                excess = 2 * before[start + 1 : stop] - before[start] - before[stop]
-                cut = start + 1 + int(np.abs(excess).argmin())
-                cuts[start:cut, cut:stop] = cut
-                spans += [(start, cut), (cut, stop)]
-        return cuts
 
 
 @kernel

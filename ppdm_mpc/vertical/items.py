@@ -62,7 +62,7 @@ async def name_items(
     if sites != listing.owners[places].tolist():
         raise PeerError("A site did not give one name for each of its frequent items.")
     owners = [party.name_of(site) for site in sites]
-    names = _told_apart([name for names in told for name in names], owners, data.exact_case)
+    names = told_apart([name for names in told for name in names], owners, data.exact_case)
     order = sorted(range(len(names)), key=names.__getitem__)
     return Named(
         [names[i] for i in order], [owners[i] for i in order], places[order].astype(np.int32)
@@ -74,7 +74,7 @@ def _usual_spelling(data: Transactions, item: int) -> str:
     return max(spellings, key=lambda spelling: (spellings[spelling], spelling))
 
 
-def _told_apart(names: list[str], owners: list[str], exact_case: bool) -> list[str]:
+def told_apart(names: list[str], owners: list[str], exact_case: bool) -> list[str]:
     """Put the site in front of each name that another site has too, even as a result of this."""
     shown, bare = list(names), set(range(len(names)))
     while True:

@@ -30,32 +30,32 @@ _IN_FLIGHT = 2  # spans, and blocks in each
 
 @dataclass(frozen=True)
 class _Placed:
+    factors: Factors
     plan: Plan
     lines: Counts  # in the cache, or -1
     serials: Counts
 
 
 class MaskedProducts:
-    def __init__(self, party: Party, factors: Factors, dtype: np.dtype[Any]) -> None:
+    def __init__(self, party: Party, words: int, dtype: np.dtype[Any]) -> None:
         party = party.step("masks")
-        self._factors, self._dtype = factors, dtype
+        self._words, self._dtype = words, dtype
         self._key = b"" if party.is_coordinator else party.key(party.keys.common, "columns")
-        self._words = factors.bits.shape[1]
-        self._cache = ColumnCache(64 * self._words, NARROW)
+        self._cache = ColumnCache(64 * words, NARROW)
         self._turns = Turns()  # the parties' caches must stay in step
 
-    async def shares(self, party: Party, sets: Indices) -> Shares:
+    async def shares(self, party: Party, factors: Factors, sets: Indices) -> Shares:
         """Shares of the number of slots that have all factors of each set, of two or more."""
         party = party.step("products")
         async with self._turns.taken(party):
-            return await self._count(party, sets)
+            return await self._count(party, factors, sets)
 
-    async def _count(self, party: Party, sets: Indices) -> Shares:
-        plan = await compute(50 * sets.size, plan_products, self._factors, sets, self._cache)
+    async def _count(self, party: Party, factors: Factors, sets: Indices) -> Shares:
+        plan = await compute(50 * sets.size, plan_products, factors, sets, self._cache)
         if len(plan.tags) > MOST_COLUMNS:
             parts = np.array_split(sets, 2, axis=1)
-            return np.concatenate([await self._count(party, part) for part in parts])
-        placed = _Placed(plan, *self._cache.admit(plan.tags))
+            return np.concatenate([await self._count(party, factors, part) for part in parts])
+        placed = _Placed(factors, plan, *self._cache.admit(plan.tags))
         totals = np.zeros(len(plan.order), self._dtype)
         width = max(BLOCK_WORDS // len(plan.tags), _LEAST_WORDS)
 
@@ -90,7 +90,7 @@ class MaskedProducts:
                 columns.values[run] = await multiply(party, columns, left, right, holders)
             elif len(holders) > 1:
                 factor = plan.sets[:, run].T[plan.sets[:, run].T != NONE]
-                bits = self._factors.bits[factor, words]
+                bits = placed.factors.bits[factor, words]
                 columns.values[run] = await lift(party, bits, holders, NARROW)
             await submit(party, columns, run)
 
@@ -108,7 +108,7 @@ class MaskedProducts:
         if party.is_coordinator:
             return Columns(plan.holders, values, values[:0])
         own = plan.holders == 1 << party.index
-        values[own] = unpack(self._factors.conjunctions(plan.sets[:, own], words))
+        values[own] = unpack(placed.factors.conjunctions(plan.sets[:, own], words))
         return Columns(plan.holders, values, column_masks(self._key, placed.serials, rows, NARROW))
 
 

@@ -16,7 +16,7 @@ from ppdm_mpc.vertical.masked import MaskedProducts
 
 MOST_WORDS = 1 << 24  # of one site's columns at once, without a dealer
 
-_Multiply = Callable[[Party, Indices], Awaitable[Shares]]
+_Multiply = Callable[[Party, Factors, Indices], Awaitable[Shares]]
 
 
 class _TwoSiteProducts(Protocol):
@@ -33,16 +33,22 @@ class Products:
         self._factors, self._dtype = factors, dtype
         self._multiply: _Multiply
         if job.protocol == "masking":
-            self._multiply = partial(_with_dealer, MaskedProducts(party, factors, dtype), factors)
+            self._multiply = partial(
+                _with_dealer, MaskedProducts(party, factors.bits.shape[1], dtype)
+            )
         else:
-            self._multiply = partial(_without_dealer, _two_site(party, job), factors, dtype)
+            self._multiply = partial(_without_dealer, _two_site(party, job), dtype)
+
+    def keep(self, items: Indices) -> None:
+        """From now on there are only those items, numbered in that order."""
+        self._factors = self._factors.only(items)
 
     async def shares(self, party: Party, batch: Batch) -> Shares:
         factors, items = self._factors, np.ascontiguousarray(batch.items().T)
         holders, shares = factors.holders_of(items), np.zeros(len(batch), self._dtype)
         spread = (np.bitwise_count(holders) > 1) | (not factors.complete)
         if spread.any():
-            shares[spread] = await self._multiply(party, items.compress(spread, axis=1))
+            shares[spread] = await self._multiply(party, factors, items.compress(spread, axis=1))
         if not party.is_coordinator and (own := ~spread & (holders == 1 << party.index)).any():
             bitmaps, counts = Bitmaps(factors.bits[None]), np.zeros(own.sum(), np.int32)
             await compute(bitmaps.cost(batch[own]), bitmaps.add_counts, batch[own], counts)
@@ -61,17 +67,16 @@ def _two_site(party: Party, job: Job) -> _TwoSiteProducts:
 
 
 async def _with_dealer(
-    products: MaskedProducts, factors: Factors, party: Party, items: Indices
+    products: MaskedProducts, party: Party, factors: Factors, items: Indices
 ) -> Shares:
     """A site with no item in a set must still have the row, so `JOINED` is one more factor."""
     enough = (factors.complete and len(items) > 1) | factors.cover_all_sites(items)
-    return await products.shares(
-        party, np.vstack([items, np.where(enough, NONE, JOINED)]).astype(np.int32)
-    )
+    sets = np.vstack([items, np.where(enough, NONE, JOINED)], dtype=np.int32)
+    return await products.shares(party, factors, sets)
 
 
 async def _without_dealer(
-    products: _TwoSiteProducts, factors: Factors, dtype: np.dtype[Any], party: Party, items: Indices
+    products: _TwoSiteProducts, dtype: np.dtype[Any], party: Party, factors: Factors, items: Indices
 ) -> Shares:
     """Each site's column is the AND of its items, or its presence if it has none."""
     owners, words = factors.owners.take(items), factors.bits.shape[1]
@@ -82,7 +87,7 @@ async def _without_dealer(
     if items.shape[1] > 1 and max(own.shape[1] for own in sets) * words > MOST_WORDS:
         parts = np.array_split(items, 2, axis=1)
         return np.concatenate(
-            [await _without_dealer(products, factors, dtype, party, part) for part in parts]
+            [await _without_dealer(products, dtype, party, factors, part) for part in parts]
         )
     own = sets[party.index][:, : 0 if party.is_coordinator else None]
     columns = await compute(own.size * words, factors.conjunctions, own)

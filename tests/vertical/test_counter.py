@@ -24,6 +24,8 @@ from tests.jobs import written
 from tests.shared_data import baskets_of, data_file, expected
 from tests.vertical.joins import joined, long_table, mine, random_sites
 
+ATTRIBUTES = Dataset.of(id="id", layout="table")
+
 
 @st.composite
 def overlapping_sites(draw):
@@ -155,7 +157,7 @@ def test_a_repeated_id_is_shown_to_its_own_operator_alone():
         pl.DataFrame({"id": ids, "p": "y", "q": "n"}) for ids in (["ann", "bob"], ["bob", "bob"])
     ]
     with pytest.raises(InputError, match="'bob'") as caught:
-        tables = [read(frame, Dataset.of(id="id"), partition="vertical") for frame in frames]
+        tables = [read(frame, ATTRIBUTES, partition="vertical") for frame in frames]
         simulate(tables, Job(partition="vertical", min_count=1))
     assert "repeated" in caught.value.public
     assert "bob" not in caught.value.public
@@ -164,7 +166,7 @@ def test_a_repeated_id_is_shown_to_its_own_operator_alone():
 def test_a_missing_id_column_is_named():
     frames = [pl.DataFrame({column: [1, 2], "p": "y"}) for column in ("id", "key")]
     with pytest.raises(InputError, match="'id'"):
-        tables = [read(frame, Dataset.of(id="id"), partition="vertical") for frame in frames]
+        tables = [read(frame, ATTRIBUTES, partition="vertical") for frame in frames]
         simulate(tables, Job(partition="vertical", min_count=1))
 
 

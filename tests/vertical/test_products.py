@@ -12,7 +12,7 @@ from ppdm_mpc.net.memory import Network
 from ppdm_mpc.protocols import sharing
 from ppdm_mpc.protocols.in_memory import run_in_memory
 from ppdm_mpc.vertical import cache, masked
-from ppdm_mpc.vertical.factors import JOINED, Factors
+from ppdm_mpc.vertical.factors import JOINED, NONE, Factors
 from ppdm_mpc.vertical.products import Products
 from tests.two_sites import packed
 from tests.views import assert_same_view, leak_between
@@ -25,13 +25,16 @@ def program(columns, owners, batches, dtype=np.uint32, present=None):
     owners, sites = np.array(owners, np.int32), max(owners) + 1
     holders = np.append(1 << owners.astype(np.int64), [(1 << sites) - 1, 0])
 
+    tags = np.random.default_rng(0).integers(2**64, size=(len(holders), 2), dtype=np.uint64)
+    tags[NONE] = 0
+
     async def count(party):
         bits = packed(
             np.vstack([columns * (owners == party.index)[:, None], np.ones_like(columns[:2])])
         )
         bits[JOINED] = packed(present) if party.index == 0 and present is not None else 0
         products = Products(
-            party, JOB, Factors(owners, holders, bits, present is None), np.dtype(dtype)
+            party, JOB, Factors(owners, holders, bits, present is None, tags), np.dtype(dtype)
         )
         return await party.pipeline(products.shares, map(Batch.of, map(np.array, batches)), 4)
 
