@@ -31,8 +31,8 @@ def run(quick: bool) -> list[Row]:
     cases = [("online retail customers", purchases, 5)]
     if not quick:
         cases.append(("online retail customers", purchases, 10))
-        cases.append(("generated, 100,000 rows of 1,000 items", _generated(100_000, 1000, 12), 200))
-        cases.append(("generated, 5,000 rows of 20 items", _generated(5000, 20, 30), 500))
+        cases.append(("generated, 50,000 rows of 1,000 items", _generated(50_000, 1000, 12), 100))
+        cases.append(("generated, 2,000 rows of 20 items", _generated(2000, 20, 20), 100))
     return [_compare(*case) for case in cases]
 
 

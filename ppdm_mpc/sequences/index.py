@@ -21,7 +21,7 @@ _SCRATCH = 1 << 17  # cells in one first item's table: about the size of a core'
 class _Rows(NamedTuple):
     entries: Array  # the events of all rows, without the items that the job leaves out
     starts: Counts  # item i owns `rests[starts[i]:starts[i + 1]]`
-    rests: Array  # the bounds in `entries` of what follows its first occurrence, and that row
+    rests: Array  # the bounds in `entries` of what follows its first occurrence
 
 
 class SequenceIndex:
@@ -32,33 +32,24 @@ class SequenceIndex:
 
     def __init__(self, data: Transactions, places: Indices, size: int) -> None:
         self._rows = _Rows(*_invert(data.offsets, data.items, places, size))
-        self._ones = np.ones(len(data), np.int64)
 
     def cost(self, batch: Batch) -> float:
         """Roughly the machine operations that counting takes."""
         rows_of_an_item = len(self._rows.rests) / len(self._rows.starts)
         return 20.0 * len(self._rows.entries) + len(batch) * (1 + rows_of_an_item / batch.length)
 
-    def count(self, batch: Batch, weights: Counts | None = None) -> Counts:
-        """For each sequence, the number of rows that hold it, or the sum of their weights."""
-        counts, nobody = np.zeros(len(batch), np.int64), np.zeros(0, np.int64)
-        weights = self._ones if weights is None else weights
+    def count(self, batch: Batch) -> Indices:
+        """For each sequence, the number of rows that hold it."""
+        if batch.length == 1:
+            return np.diff(self._rows.starts)[batch.tail].astype(np.int32)
+        counts = np.zeros(len(batch), np.int32)
+        match = _match_pairs if batch.length == 2 else _match_projected
 
         def count_part(part: slice) -> None:
-            self._match(batch[part], weights, counts[part], nobody)
+            match(*self._rows, batch.prefixes, batch.parent[part], batch.tail[part], counts[part])
 
         share_out(batch, self.cost(batch), count_part)
         return counts
-
-    def held(self, batch: Batch) -> Counts:
-        """For each row, how many of the sequences it holds."""
-        held = np.zeros_like(self._ones)
-        self._match(batch, self._ones, np.zeros(len(batch), np.int64), held)
-        return held
-
-    def _match(self, batch: Batch, weights: Counts, counts: Counts, held: Counts) -> None:
-        match = {1: _match_singles, 2: _match_pairs}.get(batch.length, _match_projected)
-        match(*self._rows, batch.prefixes, batch.parent, batch.tail, weights, counts, held)
 
 
 @kernel
@@ -79,34 +70,15 @@ def _invert(
     for item in range(size):
         starts[item + 2] += starts[item + 1]
         seen[item] = -1
-    rests = np.empty((starts[-1], 3), np.uint32)
+    rests = np.empty((starts[-1], 2), np.uint32)
     for row in range(rows):
         for entry in range(u(bounds[row]), u(bounds[row + 1])):
             item = entries[entry]
             if seen[item] != row:
                 at, seen[item] = u(starts[item + 1]), row
-                rests[at, 0], rests[at, 1], rests[at, 2] = entry + u(1), bounds[row + 1], row
+                rests[at, 0], rests[at, 1] = entry + u(1), bounds[row + 1]
                 starts[item + 1] += 1
     return entries[:kept], starts[: size + 1], rests
-
-
-@kernel
-def _match_singles(
-    _entries: Array,
-    starts: Counts,
-    rests: Array,
-    _prefixes: Indices,
-    _parent: Indices,
-    tail: Indices,
-    weights: Counts,
-    counts: Counts,
-    held: Counts,
-) -> None:
-    for c in range(len(tail)):
-        for at in range(starts[tail[c]], starts[tail[c] + 1]):
-            counts[c] += weights[rests[at, 2]]
-            if len(held):
-                held[rests[at, 2]] += 1
 
 
 @kernel
@@ -117,30 +89,22 @@ def _match_pairs(
     prefixes: Indices,
     parent: Indices,
     tail: Indices,
-    weights: Counts,
-    counts: Counts,
-    held: Counts,
+    counts: Indices,
 ) -> None:
     """One pass over what follows an item tallies all of its pairs."""
     u, begin = np.uint64, 0
     tally, seen = np.zeros(len(starts), np.int64), np.full(len(starts), -1, np.int64)
-    wanted = np.zeros(len(starts), np.bool_)
     while begin < len(tail):
         first, (end, _) = prefixes[parent[begin], 0], open_family(prefixes, parent, begin, begin)
         for c in range(u(begin), u(end)):
-            tally[u(tail[c])], wanted[u(tail[c])] = 0, True
+            tally[u(tail[c])] = 0
         for at in range(starts[first], starts[first + 1]):
-            row, hits = rests[u(at), 2], 0
-            weight = weights[row]
             for entry in range(rests[u(at), 0], rests[u(at), 1]):
                 item = entries[entry]
-                hit = wanted[item] & (seen[item] != at)
-                tally[item] += weight * hit
-                seen[item], hits = at, hits + hit
-            if len(held):
-                held[row] += hits
+                tally[item] += seen[item] != at
+                seen[item] = at
         for c in range(u(begin), u(end)):
-            counts[c], wanted[u(tail[c])] = tally[u(tail[c])], False
+            counts[c] = tally[u(tail[c])]
         begin = end
 
 
@@ -152,9 +116,7 @@ def _match_projected(
     prefixes: Indices,
     parent: Indices,
     tail: Indices,
-    weights: Counts,
-    counts: Counts,
-    held: Counts,
+    counts: Indices,
 ) -> None:
     """For each first item, tabulate where the branch's items last occur in each of its rows.
 
@@ -169,11 +131,11 @@ def _match_projected(
         stripe = max(_SCRATCH // (size + 2 * depth), 256)
         for low in range(starts[first], starts[first + 1], stripe):
             width = min(stripe, starts[first + 1] - low)
-            last, worth = np.zeros((size, width), np.uint32), np.empty(width, np.int64)
+            last = np.zeros((size, width), np.uint32)
             rows, after = np.empty((depth, width), np.uint32), np.empty((depth, width), np.uint32)
             for row in range(u(width)):
                 at = u(low) + row
-                rows[0, row], after[0, row], worth[row] = row, rests[at, 0], weights[rests[at, 2]]
+                rows[0, row], after[0, row] = row, rests[at, 0]
                 for entry in range(rests[at, 0], rests[at, 1]):
                     last[slots[entries[entry]], row] = entry
             sizes[0], family = width, begin
@@ -194,11 +156,8 @@ def _match_projected(
                 for c in range(u(family), u(stop if sizes[top] else family)):
                     slot, count = slots[u(tail[c])], 0
                     for i in range(sizes[top]):
-                        count += worth[rows[top, i]] * (last[slot, rows[top, i]] >= after[top, i])
+                        count += last[slot, rows[top, i]] >= after[top, i]
                     counts[c] += count
-                    for i in range(sizes[top] if len(held) else u(0)):
-                        hit = last[slot, rows[top, i]] >= after[top, i]
-                        held[rests[u(low) + rows[top, i], 2]] += hit
                 family = stop
         for slot in range(1, size):
             slots[used[slot]] = 0

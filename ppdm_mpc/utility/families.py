@@ -44,15 +44,13 @@ class Families:
 
     def grow(self, survivors: Batch, extended: Flags) -> "Families":
         """An extended itemset may take the last item of any later sibling that survived."""
-        starts = np.arange(1, len(survivors) + 1)
-        sizes = later_siblings(survivors.parent) * extended
+        starts, ends = np.arange(1, len(survivors) + 1), last_of_families(survivors.parent) + 1
+        sizes = (np.repeat(ends, np.diff(ends, prepend=0)) - starts) * extended
         return Families(survivors.items(), survivors.tail, starts, sizes)
 
 
-def later_siblings(parent: Indices) -> Counts:
-    """For each itemset of a sorted level, how many after it have the same prefix."""
-    ends = np.flatnonzero(np.diff(parent, append=-1))
-    return np.repeat(ends, np.diff(ends, prepend=-1)) - np.arange(len(parent))
+def last_of_families(parent: Indices) -> Counts:
+    return np.flatnonzero(np.diff(parent, append=np.int32(-1)))
 
 
 @kernel

@@ -5,13 +5,13 @@ ranking. Every party learns these bits, and no others:
 
 1. Of each candidate: whether it is in `min_count` rows AND its local bound reaches `min_utility`.
    If not, its last item is dropped from under its prefix. Which test failed stays secret.
-2. Of those that pass, and have a later sibling that does: whether the sub-tree bound reaches
+2. Of those that pass, and are not the last of their family: whether the sub-tree bound reaches
    `min_utility`. Only then is it extended.
 3. Of those that pass: whether the utility reaches `min_utility` AND the count is at most
    `max_count`. These are the result, and only their numbers are opened, to the coordinator.
 
 At the job's last length there is nothing to extend, and all of a candidate's own tests are one bit.
-Cost: two thresholds and a sum for each level.
+Cost: for each level a threshold, or two if it is large, and a sum.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
@@ -27,11 +27,13 @@ from ppdm_mpc.job import Job
 from ppdm_mpc.mining.levels import Journal, Verdict, levelwise
 from ppdm_mpc.mining.outcome import UNKNOWN, Layer
 from ppdm_mpc.protocols.party import Party, compute
-from ppdm_mpc.utility.families import Families, later_siblings
+from ppdm_mpc.utility.families import Families, last_of_families
 from ppdm_mpc.utility.index import COUNT, LOCAL, SUBTREE, UTILITY, UtilityIndex
 
 # This party's own non-negative numbers, and the least that their sums must reach.
 Condition = tuple[Counts, int]
+
+_AT_ONCE = 1 << 15  # candidates for which needless comparisons cost less than more rounds
 
 
 @dataclass(frozen=True)
@@ -62,30 +64,36 @@ async def search(
 ) -> list[Layer]:
     """The tree of the result, with no node but those that lead to a reported itemset."""
 
-    def rare(counts: Counts) -> list[Condition]:
-        """In at most so many rows is absent from at least the rest."""
+    async def reaching(party: Party, measures: Counts, kinds: list[int]) -> Flags:
+        """A row of bits for each kind of worth, all from one threshold."""
+        counts = measures[[COUNT] * len(kinds)]
+        conditions = goal.reached_by(measures[kinds].ravel(), counts.ravel())
         absent = goal.transactions - (job.max_count or goal.transactions)
-        return [(index.rows - counts, absent)] if absent > 0 else []
+        if absent > 0 and UTILITY in kinds:
+            # In at most so many rows is absent from at least the rest. A bound need not be rare.
+            tested = counts * np.equal(kinds, UTILITY)[:, None]
+            conditions.append((index.rows - tested.ravel(), absent))
+        return (await pooling.meet(party, conditions)).reshape(counts.shape)
 
     async def judge(party: Party, batch: Batch) -> Verdict:
         measures = await compute(index.cost(batch), index.measure, batch)
+        measures[SUBTREE, last_of_families(batch.parent)] = 0
         if batch.length == job.max_length:
-            wanted = goal.reached_by(measures[UTILITY], measures[COUNT]) + rare(measures[COUNT])
-            passed = await pooling.meet(party, wanted)
-            measures = measures[:, np.flatnonzero(passed)]
-            reported = extended = np.ones(measures.shape[1], np.bool_)
+            (passed,) = await reaching(party, measures, [UTILITY])
+            reported = extended = passed[passed]
+        elif len(batch) <= _AT_ONCE:
+            # The other two bits imply the first, so they are 0 wherever it is, and say no more.
+            passed, *bits = await reaching(party, measures, [LOCAL, UTILITY, SUBTREE])
+            reported, extended = (flags[passed] for flags in bits)
         else:
-            passed = await pooling.meet(party, goal.reached_by(measures[LOCAL], measures[COUNT]))
-            kept = np.flatnonzero(passed)
-            measures, extended = measures[:, kept], later_siblings(batch.parent[kept]) > 0
-            valuable = [(measures[UTILITY], goal.min_utility), *rare(measures[COUNT])]
-            promising = [(measures[SUBTREE, extended], goal.min_utility)]
-            reported, deeper = await party.pipeline(pooling.meet, [valuable, promising], 2)
-            extended[np.flatnonzero(extended)] = deeper
+            (passed,) = await reaching(party, measures, [LOCAL])
+            hopeful = measures[:, np.flatnonzero(passed)]
+            reported, extended = await reaching(party, hopeful, [UTILITY, SUBTREE])
         if job.release == "patterns":
             return Verdict(passed, reported=reported, extended=extended)
         numbers = np.full((2, len(reported)), UNKNOWN)
-        numbers[:, reported] = await pooling.total(party, measures[[COUNT, UTILITY]][:, reported])
+        results = measures[:, np.flatnonzero(passed)[reported]]
+        numbers[:, reported] = await pooling.total(party, results[[COUNT, UTILITY]])
         opened = {"count": numbers[0], "utility": numbers[1]}
         return Verdict(passed, opened, reported, extended=extended)
 

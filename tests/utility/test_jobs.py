@@ -20,6 +20,7 @@ from ppdm_mpc.pipeline.holding import Holding
 from ppdm_mpc.pipeline.run import run_job
 from ppdm_mpc.pipeline.simulate import simulate
 from ppdm_mpc.protocols.in_memory import run_in_memory
+from ppdm_mpc.utility import search
 from tests import oracle
 from tests.shared_data import data_file
 from tests.utility.plain import brute_force, depth_first, valued
@@ -42,6 +43,15 @@ def dealt(rows, sites=3):
     return [table(rows[site::sites]) for site in range(sites)]
 
 
+def attempt(job, journal):
+    holdings = [*map(Holding, dealt(SHOP)), Holding()]
+
+    def play(party):
+        return run_job(party, job, holdings[party.index], journal if party.is_coordinator else {})
+
+    return run_in_memory(play, 3)[-1]
+
+
 def worth(outcome):
     return {"".join(sorted(i)): u for i, u in oracle.found(outcome, "utility").items()}
 
@@ -54,6 +64,19 @@ def worth(outcome):
 def test_the_papers_shop_however_it_is_dealt(sites, max_count, wanted):
     outcome = simulate(dealt(SHOP, sites), Job.of(min_utility=30, max_count=max_count))
     assert worth(outcome) == {itemset: VALUABLE[itemset] for itemset in wanted}
+
+
+@pytest.mark.parametrize("release", ["counts", "patterns"])
+def test_large_and_small_levels_open_the_same_bits(release, monkeypatch):
+    def bits():
+        journal = {}
+        attempt(Job.of(min_utility=30, max_count=2, protocol="masking", release=release), journal)
+        return journal
+
+    at_once = bits()
+    monkeypatch.setattr(search, "_AT_ONCE", 0)
+    assert bits() == at_once
+    assert len(at_once) == 6
 
 
 def test_quantities_with_a_profit_table():
@@ -154,7 +177,6 @@ def test_other_options_combine(options, wanted):
 
 def test_a_resumed_job_goes_on_from_its_last_level():
     job = Job.of(min_utility=30, protocol="masking", release="counts")
-    holdings = [*map(Holding, dealt(SHOP)), Holding()]
 
     class Failing(dict):
         def __setitem__(self, key, value):
@@ -162,16 +184,9 @@ def test_a_resumed_job_goes_on_from_its_last_level():
                 raise UnreachableError("lost")
             super().__setitem__(key, value)
 
-    def attempt(journal):
-        def play(party):
-            own = journal if party.is_coordinator else {}
-            return run_job(party, job, holdings[party.index], own)
-
-        return run_in_memory(play, 3)[-1]
-
     with pytest.raises(UnreachableError):
-        attempt(journal := Failing())
-    assert worth(attempt(dict(journal))) == VALUABLE
+        attempt(job, journal := Failing())
+    assert worth(attempt(job, dict(journal))) == VALUABLE
 
 
 @pytest.mark.parametrize(
