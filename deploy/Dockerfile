@@ -1,6 +1,6 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t ppdm:0.1.0 .
 FROM python:3.11-slim-bookworm AS build
-ARG EXTRAS=excel,sql
+ARG EXTRAS=sql
 WORKDIR /src
 COPY pyproject.toml README.md LICENSE ./
 COPY ppdm_mpc ppdm_mpc
