@@ -5,9 +5,10 @@ from typing import Any, get_args
 
 import click
 
-from ppdm_mpc.cli.running import given, options_from, printable
+from ppdm_mpc.cli.running import given, options_from
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.job import Job, Partition
+from ppdm_mpc.wording import printable
 
 
 @click.command()

@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
-from ppdm_mpc.cli.running import given, options_from, printable
+from ppdm_mpc.cli.running import given, options_from
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.job import MOST_SITES
+from ppdm_mpc.wording import printable
 
 # What it takes to find the rows and the baskets. The rest is for `ppdm mine` to say.
 _READING = (

@@ -40,10 +40,10 @@ class Coded:
             codes = places.to_numpy() * cells.is_not_null().to_numpy()
             return cls(_after_null(as_text(distinct)), codes.astype(np.int32, copy=False))
         categories = pl.Categories.random()
-        # The categories keep their texts only while this column lives.
-        coded = computed(cells.to_frame(), pl.first().cast(pl.Categorical(categories)))
-        places = computed(coded.to_frame(), (pl.first().to_physical() + 1).fill_null(0))
-        codes = places.to_numpy(writable=True).view(np.int32)
+        # The categories keep their texts only while some column has their type.
+        holder = pl.Series(dtype=pl.Categorical(categories))
+        places = (pl.first().cast(holder.dtype).to_physical() + 1).fill_null(0)
+        codes = computed(cells.to_frame(), places).to_numpy(writable=True).view(np.int32)
         return cls(_after_null(categories.to_series()[: int(codes.max(initial=0))]), codes)
 
     @classmethod

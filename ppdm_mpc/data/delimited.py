@@ -24,7 +24,7 @@ def read_text(path: Path, dataset: Dataset, tabular: bool, remarks: list[str]) -
     stream = blocks(path, dataset.encoding)
     first = next(stream, Block(path, b"\n"))
     stream = chain([first], stream)
-    size = first.content.find(b"\n", 1 << 18) + 1 or None
+    size = _head_size(first.content)
     lines = first.content[:size].decode().split("\n")[dataset.skip_rows or 0 : HEAD_ROWS]
     form = Form(str(path), "text", path, " ", dataset.encoding)
 
@@ -88,6 +88,9 @@ def parse_sheet(form: Form, block: Block, heading: Heading, first_row: int) -> t
     if cells is not None and skipped + len(cells) == len(rows):
         return Sheet(places, cells.filter(filled[skipped:])), len(rows)
     lists = cells_of(rows.filter(filled), separator)
+    if heading.ragged:
+        widest = lists.list.len().to_numpy().max(initial=0)
+        names += tuple(f"Unnamed: {place}" for place in range(len(names), widest))
     surplus = lists.list.slice(len(names)).list.join("").str.strip_chars() != ""
     if len(wrong := surplus.arg_true()):
         raise fault(
@@ -162,10 +165,18 @@ def _sheet(form: Form, stream: Iterable[Block], heading: Heading) -> Sheet:
         parts.append(part)
         row += rows
     places = Places.within(form, np.concatenate([part.places.row for part in parts]))
-    return Sheet(places, pl.concat([part.cells for part in parts], rechunk=False))
+    return Sheet(places, pl.concat([part.cells for part in parts], how="diagonal"))
 
 
-def _head(first: Block, size: int | None, separator: str) -> list[list[str]]:
+def _head_size(content: bytes) -> int:
+    """Whole lines: a few dozen however wide they are, and more if they are short."""
+    end = 0
+    for _ in range(32):
+        end = content.find(b"\n", end + (1 << 12)) + 1 or len(content)
+    return end
+
+
+def _head(first: Block, size: int, separator: str) -> list[list[str]]:
     """The cells of the first rows. A blank line has none."""
     content = first.content[:size]
     rows = (first if content.count(b'"') % 2 else Block(first.path, content)).rows(separator)

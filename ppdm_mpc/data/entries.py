@@ -61,11 +61,12 @@ def long(sheet: Sheet, item: str, basket: Indices, baskets: int, order: Sequence
     from ppdm_mpc.data.grouping import gather
 
     ranked = np.lexsort(order[::-1]) if order else slice(None)
-    together = not order and bool((basket[1:] >= basket[:-1]).all())
+    steps = basket[1:] != basket[:-1]
+    together = not order and np.count_nonzero(steps) == baskets - 1
 
     def arranged(values: Indices) -> tuple[Counts, Indices]:
         if together:
-            return np.searchsorted(basket, np.arange(baskets + 1, dtype=np.int32)), values
+            return np.concatenate([[0], np.flatnonzero(steps) + 1, [len(basket)]]), values
         offsets = np.zeros(baskets + 1, np.int64)
         return offsets, gather(basket[ranked], values[ranked], offsets)
 

@@ -28,6 +28,7 @@ class Heading:
     names: tuple[str, ...] | None = None  # None when each row is just a basket
     header_row: int | None = None
     least_cells: int = 0  # a last row with fewer was cut short
+    ragged: bool = False  # whether rows may have more cells than there are names
 
 
 def find_heading(
@@ -52,9 +53,11 @@ def find_heading(
     named = dataset.named_columns
     tabular = needs_columns(dataset, tabular)
     width = max(map(len, rows.values()))
-    by_number = named and all(n.isdigit() for n in named) and dataset.layout == "baskets"
+    ragged = dataset.layout == "baskets"
+    by_number = ragged and named and all(column.isdigit() for column in named)
     if dataset.header is False or (by_number and dataset.header is None):
-        return Heading(start, tuple(map(str, range(1, width + 1))) if tabular else None)
+        numbers = tuple(map(str, range(1, width + 1)))
+        return Heading(start, numbers if tabular else None, ragged=ragged)
 
     at = min(rows) if dataset.skip_rows is not None else _header_row(rows, named)
     header, body = rows[at], [row for number, row in rows.items() if number > at]
@@ -71,12 +74,11 @@ def find_heading(
         return Heading(start)
     if at > min(rows):
         remarks.append(f"{name}: the column names are in row {at + 1}; rows above are left out.")
-    width = max(map(len, [header, *body])) if dataset.layout == "baskets" else len(header)
-    whole = sum(len(row) >= width for row in body) >= len(body) - 1 and dataset.layout != "baskets"
-    names = column_names(name, [*header, *[""] * (width - len(header))])
+    whole = sum(len(row) >= len(header) for row in body) >= len(body) - 1 and not ragged
     if units := at + 1 in rows and _is_units(body):
         remarks.append(f"{name}: row {at + 2} holds units, and is left out.")
-    return Heading(at + 1 + units, names, at, width if whole else 0)
+    names = column_names(name, header)
+    return Heading(at + 1 + units, names, at, len(header) if whole else 0, ragged)
 
 
 def needs_columns(dataset: Dataset, tabular: bool) -> bool:

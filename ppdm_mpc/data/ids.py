@@ -37,7 +37,9 @@ def row_ids(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> pl.Series
     return ids
 
 
-def group_rows(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> tuple[Indices, pl.Series]:
+def group_rows(
+    sheet: Sheet, columns: Sequence[str], dataset: Dataset, remarks: list[str]
+) -> tuple[Indices, pl.Series]:
     """Each row's basket, and each basket's id. Baskets are numbered as they first appear."""
     cells = sheet.cells.select(columns)
     # Exports keep a basket's rows together, so only the first row of each run needs a look.
@@ -58,6 +60,13 @@ def group_rows(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> tuple[
     baskets = number[codes]
     if heads is not sheet:
         baskets = np.repeat(baskets, np.diff(starts, append=len(cells)))
+    if len(sheet.places.forms) > 1:
+        files = sheet.places.file
+        if spread := len(np.unique(baskets[files != heads.places.file[firsts][baskets]])):
+            remarks.append(
+                f"{spread:,} baskets have rows in several files. If each file counts its ids anew, "
+                "add a column that tells them apart to --id."
+            )
     return baskets, ids if len(firsts) == len(ids) else ids[firsts]
 
 

@@ -1,5 +1,6 @@
 """A sheet's layout, and the part that each column plays: from the options, or where plain."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -98,7 +99,7 @@ def find_roles(sheet: Sheet, dataset: Dataset, partition: str, remarks: list[str
         return roles
     if ids and len(mined) == 1 and is_item(mined[0]) and partition != "star":
         return Roles("long", ids, mined[0])
-    if _is_onehot(sheet, mined, dataset):
+    if _is_onehot(sheet, mined, dataset, partition):
         return replace(roles, layout="onehot")
     slots = _slots(roles, []).mined
     if slots and (is_numbered(slots) or (cells.width == 1 and is_item(slots[0]))):
@@ -117,6 +118,7 @@ def _is_filler(column: pl.Series) -> bool:
 def _slots(roles: Roles, remarks: list[str]) -> Roles:
     """Baskets under a header: the cells of numbered columns, or of all that are no ids."""
     numbered = [column for column in roles.mined if is_numbered([column])]
+    numbered += [column for column in roles.mined if re.fullmatch(r"Unnamed: [1-9]\d*", column)]
     plain = [c for c in roles.mined if c in numbered or not (is_id(c) or is_date(c))]
     if len(plain) == len(numbered) + 1 > 2 and is_item(plain[0]):  # the count, as in "Item(s)"
         plain = numbered if "(" in plain[0] else plain
@@ -125,7 +127,7 @@ def _slots(roles: Roles, remarks: list[str]) -> Roles:
     return replace(roles, mined=tuple(plain))
 
 
-def _is_onehot(sheet: Sheet, mined: Sequence[str], dataset: Dataset) -> bool:
+def _is_onehot(sheet: Sheet, mined: Sequence[str], dataset: Dataset, partition: str) -> bool:
     """Whether every cell says yes or no. If only most do, the options must say."""
     columns = [column for column in mined if not (is_id(column) or is_date(column))]
     if not columns or sheet.cells.is_empty():
@@ -139,11 +141,13 @@ def _is_onehot(sheet: Sheet, mined: Sequence[str], dataset: Dataset) -> bool:
         said = set(present(values, dataset).drop_nulls().str.to_lowercase())
         if np.isin(_amounts(values, dataset), (0, 1)).all():
             return said != {"f"}  # with no t beside it, f is as likely to be a sex
+    if partition == "star":  # the cells that are not flags may be keys, which only the job names
+        return False
     counts = (np.abs(amounts) < 1000).all() and (amounts == np.rint(amounts)).all()
     sparse = len(columns) > 1 and (amounts <= 1).mean() > 0.5 and (amounts == 0).mean() > 0.2
     bought = flags & amounts.any(axis=1)
     if flags.all() or (counts and sparse) or bought.sum() >= max(3, 3 * (~flags).sum()):
-        others = [column for column, flag in zip(columns, flags, strict=True) if not flag]
+        others = [column for column, flag in zip(columns, np.ravel(flags), strict=True) if not flag]
         raise fault(
             f"{sheet.places.name}: most cells are 0 or 1, but not all{' in ' * bool(others)}"
             f"{listed(others, 4)}. Give --layout onehot if each column is an item, with "

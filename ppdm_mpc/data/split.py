@@ -97,7 +97,8 @@ def _shares(total: int, sites: int, skew: float, unit: str) -> Counts:
         raise InputError(f"The data has {total} {unit}, too few for {sites} sites. Use fewer.")
     weights = np.cumsum(skew ** -np.arange(sites, dtype=np.float64))
     ends = np.rint((total - sites) * weights / weights[-1]).astype(np.int64)
-    return np.diff(ends, prepend=0) + 1
+    sizes: Counts = np.diff(ends, prepend=0) + 1
+    return sizes
 
 
 def _id_columns(table: Table) -> pl.DataFrame:

@@ -36,7 +36,9 @@ def _from_server(url: str, query: str) -> pl.DataFrame:
             url.replace("postgres://", "postgresql://", 1), poolclass=sqlalchemy.NullPool
         )
     except ImportError as error:
-        raise fault(f"A database server needs {error.name}: pip install 'ppdm[sql]'.") from None
+        raise fault(
+            f"A database server needs {error.name}: pip install sqlalchemy 'psycopg[binary]'"
+        ) from None
     except (sqlalchemy.exc.ArgumentError, ValueError):  # their text may repeat the password
         raise fault("The database's URL should read postgresql://user@host/name.") from None
     try:

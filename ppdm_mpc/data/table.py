@@ -254,7 +254,7 @@ class Table:
 
     @cached_property
     def _groups(self) -> tuple[Indices, pl.Series]:
-        return group_rows(self._sheet, self.roles.id, self.dataset)
+        return group_rows(self._sheet, self.roles.id, self.dataset, self._remarks)
 
     @property
     def _sheet(self) -> Sheet:

@@ -32,10 +32,8 @@ def read_workbook(
 
 
 def _sheets(path: Path, wanted: str | None) -> dict[str, pl.DataFrame]:
-    try:
-        import fastexcel
-    except ImportError:
-        raise fault(f"{path} is a workbook. To read it: pip install 'ppdm[excel]'.") from None
+    import fastexcel
+
     try:
         book = fastexcel.read_excel(path)
         names = book.sheet_names

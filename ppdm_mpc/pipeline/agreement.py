@@ -1,7 +1,7 @@
 """Before anything is counted, the sites check that they read their data the same way.
 
-Each site publishes a description: how it matches case, and in a horizontal job its layout, an
-attribute table's column names with the kind and given edges of each, and a utility job's number of
+Each site publishes a description: how it matches case, and in a horizontal job an attribute
+table's column names, with the kind and given edges of each, and a utility job's number of
 decimals. None of it is a row, an item or a count. In a noisy job it holds options alone, since
 even a detected layout depends on the rows.
 
@@ -53,6 +53,8 @@ async def agree_on_data(party: Party, job: Job, holding: Holding) -> Transaction
         )
         described = await publish(party, own, Description)
         _compare(party, described)
+        if table and job.release != "noisy":
+            _check_is_table_too(party, table, described)
         edges: dict[str, Any] | None = {} if job.release == "noisy" else None
         if job.partition == "horizontal" and edges is None:
             columns = [description.columns for description in described]
@@ -106,7 +108,7 @@ def _describe(table: "Table", job: Job, needs: dict[str, Any]) -> Description:
     if needs["utilities"] and table.layout != "table":
         own = replace(own, decimals=table.transactions(**needs).decimals)
     if table.layout != "table":
-        return replace(own, layout=_LAYOUTS[False])
+        return own  # just what a site with no rows says
     table.check_attributes()
     edges = table.given_edges
     columns = sorted(Column(match(a.name), a.kind, edges.get(a.name)) for a in table.attributes)
@@ -136,6 +138,16 @@ def _compare(party: Party, described: Sequence[Description]) -> None:
         for name, _ in description.sought:
             if name not in held:
                 raise InputError(f"An option names the column {name!r}, which no site has.")
+
+
+def _check_is_table_too(party: Party, table: "Table", described: Sequence[Description]) -> None:
+    """Only this site can tell whether it has plain items or no rows, so the check is its own."""
+    for site, description in enumerate(described):
+        if description.layout == _LAYOUTS[True] and table.rows and table.layout != "table":
+            raise InputError(
+                f"{party.name_of(site)} reads its data as an attribute table, but "
+                f"{party.name_of(party.index)} does not. Give both the --layout."
+            )
 
 
 def _compare_columns(party: Party, described: Sequence[Description]) -> None:

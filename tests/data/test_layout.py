@@ -75,13 +75,18 @@ def test_baskets_may_follow_an_id_under_a_short_header(tmp_path):
     assert rows_of(path, layout="baskets") == [["jam", "tea"], ["tea"], ["bun", "jam", "tea"]]
 
 
+def test_a_very_wide_header_is_no_basket(tmp_path):
+    header = ",".join(f"{'long name ' * 100}{number}" for number in range(300))
+    assert table_of(saved(tmp_path, lines(header, lambda _: "1," * 299 + "0"))).layout == "onehot"
+
+
 def test_a_row_of_data_does_not_pass_for_column_names(tmp_path):
     path = saved(tmp_path, "f,flu\nm,flu\nf,cold\n")
     assert "--header no" in str(refusal(path, layout="table"))
 
 
 def test_a_frame_of_padded_baskets_is_baskets():
-    assert rows_of(pd.DataFrame([["tea", "jam"], ["tea"]])) == [["jam", "tea"], ["tea"]]
+    assert rows_of(pd.DataFrame([["tea", "jam"], ["tea", None]])) == [["jam", "tea"], ["tea"]]
 
 
 @pytest.mark.parametrize("stem", ["", "i", "item", "Item ", "whole milk "])

@@ -84,6 +84,7 @@ def test_a_folder_or_glob_is_one_data_set(tmp_path):
     saved(tmp_path, "Product;Order\njam;1\n", "2.csv")
     saved(tmp_path, "{}", ".hidden.json")
     assert rows_of(tmp_path) == rows_of(f"{tmp_path}/*.csv") == BASKETS
+    assert "1 baskets have rows in several files" in table_of(tmp_path).remarks[-1]
     saved(tmp_path, "order,product\n3,bun\n,bun\n", "3.csv")
     assert "3.csv, row 3" in str(refusal(tmp_path))
     saved(tmp_path, "order,sku\n3,bun\n", "3.csv")
