@@ -34,7 +34,7 @@ class Passes:
             rows = float(self.rows.mean[0])
             absent = 2 * known.mean > rows
             counted = np.where(absent, rows - known.mean, known.mean)
-            typical = max(min(typical, rows - typical), float(np.median(counted)), 1)
+            typical = max(min(typical, rows - typical), np.sqrt(np.square(counted).mean()), 1)
         candidates, knots = Candidates(patterns, absent, self.shortlist), knots_up_to(len(absent))
         share *= accountant.left
         loads = await accountant.measure(party, Loads(candidates, knots), share * tuning.LOADS)

@@ -76,7 +76,7 @@ def _outcome(
 
 
 def _asked(job: Job, names: list[str], owners: list[str] | None, exact_case: bool) -> Constraints:
-    return Constraints.of(job, Counter(names, 0, 0, None, owners=owners), 0, exact_case)
+    return Constraints.of(job, names, owners, 0, exact_case)
 
 
 def _notes(survey: Survey, least_noise: float) -> list[str]:

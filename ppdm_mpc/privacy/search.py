@@ -76,7 +76,7 @@ async def sift(
         counts = counts.merged(_guess_at_pairs(items, patterns, counts, threshold))
     kept = np.flatnonzero(hopeful(counts, threshold))
     level = Counted(patterns[kept], counts[kept])
-    unsure = level.counts.mean - tuning.SKIP * level.counts.deviation < threshold
+    unsure = level.counts.mean - tuning.SETTLED * level.counts.deviation < threshold
     (level,) = await _again(party, measure, [level], unsure | ~unsure.any(), retest)
     still = hopeful(level.counts, threshold)
     return kept[still], level.counts[still]
@@ -108,7 +108,7 @@ async def search_by_passes(
     if levels:
         # Passes that are clipped for counts near the threshold are crude for far larger ones.
         large = _counts(levels).mean >= tuning.LARGE * threshold
-        levels = await _again(party, measure, levels, large, tuning.LARGE_SHARE)
+        levels = await _again(party, measure, levels, large, tuning.LARGE_COUNTS)
         levels = await settle(party, measure, levels, threshold, 1.0)
     return levels
 
