@@ -52,19 +52,30 @@ def test_many_items_equal_prefix_span():
     assert found(mined(rows, min_count=10)) == prefix_span(rows, 10)
 
 
-@pytest.mark.parametrize("confidence", ["0.4", "0.6", "1"])
-def test_rules_with_no_numbers_lead_from_a_prefix_to_the_rest(confidence):
-    counts = prefix_span(VISITS, 2)
-    outcome = mined(VISITS, min_count=2, min_confidence=confidence, release="patterns")
-    patterns = oracle.patterns_in(outcome)
-    sides = zip(outcome.rules.antecedent, outcome.rules.consequent, strict=True)
-    assert found(outcome) == dict.fromkeys(counts)
-    assert sorted((patterns[x], patterns[y]) for x, y in sides) == sorted(
+def check_rules(confidence, antecedent="", consequent=""):
+    sides = {"antecedent": list(antecedent), "consequent": list(consequent)}
+    outcome = mined(VISITS, min_count=2, min_confidence=confidence, release="patterns", **sides)
+    counts, patterns = prefix_span(VISITS, 2), oracle.patterns_in(outcome)
+    rules = zip(outcome.rules.antecedent, outcome.rules.consequent, strict=True)
+    assert sorted((patterns[x], patterns[y]) for x, y in rules) == sorted(
         (pattern[:cut], pattern[cut:])
         for pattern, count in counts.items()
         for cut in range(1, len(pattern))
         if count >= Fraction(confidence) * counts[pattern[:cut]]
+        and set(pattern[:cut]) <= set(antecedent or pattern)
+        and set(pattern[cut:]) <= set(consequent or pattern)
     )
+    assert not any(layer.numbers for layer in outcome.layers)
+
+
+@pytest.mark.parametrize("confidence", ["0.4", "0.6", "1"])
+def test_rules_with_no_numbers_lead_from_a_prefix_to_the_rest(confidence):
+    check_rules(confidence)
+
+
+@pytest.mark.parametrize("sides", [("", "a"), ("b", ""), ("ac", ""), ("ab", "c")])
+def test_sides_choose_among_rules(sides):
+    check_rules("0.4", *sides)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
-"""Utility mining in plain Python, sharing nothing with the product. A row is {item: worth}."""
+"""Utility mining without kernels, sharing nothing with the product. A row is {item: worth}."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import combinations
 
 import numpy as np
@@ -21,33 +21,26 @@ def brute_force(rows):
 
 
 def depth_first(rows, min_utility, min_count=1):
-    """The valuable ones only, for larger data. It prunes by what is left of each row."""
-    found = {}
+    """The valuable ones only, for larger data: a recursion on ever smaller dense tables."""
+    support = Counter(item for row in rows for item in row)
+    names = sorted(support, key=support.get)
+    column = {name: place for place, name in enumerate(names)}
+    whole, found = np.full((len(rows), len(names)), -1), {}
+    for cells, row in zip(whole, rows, strict=True):
+        cells[[column[item] for item in row]] = list(row.values())
 
-    def visit(prefix, held):
-        """`held` has the prefix's worth in each of its rows, and the items that may follow."""
-        bounds, counts = defaultdict(int), defaultdict(int)
-        for worth, rest in held:
-            whole = worth + sum(value for _, value in rest)
-            for item, _ in rest:
-                bounds[item] += whole
-                counts[item] += 1
-        hopeful = {i for i in bounds if bounds[i] >= min_utility and counts[i] >= min_count}
-        children = defaultdict(list)
-        for worth, rest in held:
-            rest = [entry for entry in rest if entry[0] in hopeful]
-            for place, (item, value) in enumerate(rest):
-                children[item].append((worth + value, rest[place + 1 :]))
-        for item, holders in children.items():
-            if (utility := sum(worth for worth, _ in holders)) >= min_utility:
-                found[prefix | {item}] = len(holders), utility
-            visit(prefix | {item}, holders)
+    def visit(prefix, base, items, table):
+        held, worth = table >= 0, table.clip(0)
+        keep = ((base + worth.sum(axis=1)) @ held >= min_utility) & (held.sum(axis=0) >= min_count)
+        items, table, held, worth = items[keep], table[:, keep], held[:, keep], worth[:, keep]
+        left = worth[:, ::-1].cumsum(axis=1)[:, ::-1]
+        for j in np.flatnonzero(((base[:, None] + left) * held).sum(axis=0) >= min_utility):
+            itemset, own = prefix | {names[items[j]]}, (base + worth[:, j])[held[:, j]]
+            if own.sum() >= min_utility:
+                found[itemset] = len(own), int(own.sum())
+            visit(itemset, own, items[j + 1 :], table[held[:, j], j + 1 :])
 
-    support = defaultdict(int)
-    for row in rows:
-        for item in row:
-            support[item] += 1
-    visit(frozenset(), [(0, sorted(r.items(), key=lambda e: (support[e[0]], e[0]))) for r in rows])
+    visit(frozenset(), np.zeros(len(rows), int), np.arange(len(names)), whole)
     return found
 
 

@@ -190,7 +190,7 @@ def test_a_resumed_job_goes_on_from_its_last_level():
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("foodmart_utility.txt", 9000), ("chess_utility.txt.gz", 680_000)]
+    ("name", "least"), [("foodmart_utility.txt", 9000), ("chess_utility.txt.gz", 640_000)]
 )
 def test_spmf_files_equal_a_plain_miner(name, least, tmp_path):
     with (gzip.open if name.endswith(".gz") else open)(data_file(name), "rt") as file:
