@@ -2,8 +2,9 @@
 
 Items are dealt to the sites by parity, as the peer deals them, and the release is `patterns`.
 The peer is SecretFlow SPU with CHEETAH, which has no dealer either. It starts from aligned rows, so
-our times are of a job that reuses its slots, and alignment is timed apart. The coordinator relays
-every message, so our bytes count each of them twice; the peer's parties talk directly.
+our times are of a job that reuses its slots, and alignment is timed apart. Its time leaves out
+compilation. The coordinator relays every message, so our bytes count each of them twice; the peer's
+parties talk directly.
 
 The `phe` job is extrapolated from timed samples, on one core. It encrypts each distinct column of
 one site once, a ciphertext a bit, and adds, blinds and decrypts for each product.
@@ -13,7 +14,7 @@ import gzip
 import os
 from collections import Counter
 from dataclasses import replace
-from itertools import combinations, groupby
+from itertools import combinations, groupby, islice
 from time import process_time
 
 import polars as pl
@@ -21,6 +22,7 @@ from phe.paillier import PaillierPrivateKey
 
 import ppdm_mpc as ppdm
 from benchmarks.measure import DATA, Row, known, spu, timed
+from benchmarks.vertical import by_item
 from ppdm_mpc.crypto.paillier import KeyHolder
 from ppdm_mpc.crypto.streams import Stream
 from ppdm_mpc.protocols import private_id
@@ -39,16 +41,16 @@ def run(quick: bool) -> list[Row]:
     rows = [row for case in cases for row in against_cheetah(*case)]
     key = KeyHolder.generate(3072)
     rows += [*alignment(2_000 if quick else 20_000), encryption(key)]
-    rows += paillier_job("retail, first 5,000 rows", baskets_of("retail")[:5000], 50, key.key)
+    rows += paillier_job("retail", 500 if quick else 2000, 10, key.key)
     if not quick:
-        rows += paillier_job("chess", baskets_of("chess"), 2800, key.key)
+        rows += paillier_job("chess", 3196, 2800, key.key)
     return rows
 
 
 def against_cheetah(dataset: str, min_count: int) -> list[Row]:
     case = f"ot, {dataset} at {min_count}"
     answers = {t["min_count"]: t["frequent"] for t in known(dataset)["thresholds"].values()}
-    with cluster_of(baskets_of(dataset)) as cluster:
+    with cluster_of(dataset) as cluster:
         cluster.mine(protocol="ot", min_count=known(dataset)["transactions"] // 2, max_length=2)
         seconds, result = timed(lambda: cluster.mine(protocol="ot", min_count=min_count), 2)
     peer = spu(DATA / known(dataset)["file"], min_count, "vertical", "CHEETAH", _PEER_LIMIT)
@@ -56,7 +58,8 @@ def against_cheetah(dataset: str, min_count: int) -> list[Row]:
         answers[min_count]
     }:
         raise RuntimeError(f"{case}: the answers differ")
-    time = Row(case, seconds, peer["seconds"] if peer else _PEER_LIMIT, _PEER, at_most=0.2)
+    theirs = peer["seconds"] - peer["compile_seconds"] if peer else _PEER_LIMIT
+    time = Row(case, seconds, theirs, _PEER, at_most=0.2)
     sent = Row(f"{case}, sent", result.record.bytes_sent / 1e6, unit="MB")
     if peer is None:
         return [replace(time, note="the peer was stopped, so its time is a lower bound"), sent]
@@ -79,6 +82,7 @@ def alignment(count: int) -> list[Row]:
 
 def encryption(holder: KeyHolder) -> Row:
     """In processor time, so that our use of all cores does not count."""
+    holder.encrypt([0], Stream(os.urandom(32)))  # loads the kernel
     start = process_time()
     holder.encrypt(range(1000), Stream(os.urandom(32)))
     middle = process_time()
@@ -88,19 +92,20 @@ def encryption(holder: KeyHolder) -> Row:
     return Row("Paillier, one encryption", 1e3 * ours, 1e3 * theirs, "phe", "CPU ms", 1 / 20)
 
 
-def paillier_job(name: str, baskets: Baskets, min_count: int, key: PaillierPrivateKey) -> list[Row]:
-    case = f"paillier, {name} at {min_count}"
-    with cluster_of(baskets) as cluster:
+def paillier_job(dataset: str, rows: int, min_count: int, key: PaillierPrivateKey) -> list[Row]:
+    case = f"paillier, {rows:,} rows of {dataset} at {min_count}"
+    with cluster_of(dataset, rows) as cluster:
         cluster.mine(protocol="ot", min_count=min_count)
         slow_link = cluster.mine(protocol="ot", min_count=min_count, link_speed=10)
         result = cluster.mine(protocol="paillier", min_count=min_count)
     if not result.itemsets.equals(slow_link.itemsets):
         raise RuntimeError(f"{case}: ot and paillier differ")
-    theirs, ours = phe_seconds(baskets, min_count, key), result.record.seconds
+    theirs, ours = phe_seconds(baskets_of(dataset, rows), min_count, key), result.record.seconds
     tie = tying_speed(slow_link.record, result.record)
+    how = "from measured times and bytes" if tie else "never: ot sends fewer bytes too"
     return [
         Row(case, ours, theirs, "phe", at_most=1 / 200, note="the peer's time is extrapolated"),
-        Row(f"{case}, beats ot on a link under", tie, unit="Mbit/s", note="from times and bytes"),
+        Row(f"{case}, beats ot on a link under", tie, unit="Mbit/s", note=how),
     ]
 
 
@@ -146,13 +151,11 @@ def split_candidates(baskets: Baskets, min_count: int) -> tuple[list[tuple], dic
     return [tuple(pair) for pair in parts if all(pair)], counts
 
 
-def baskets_of(dataset: str) -> Baskets:
+def baskets_of(dataset: str, rows: int) -> Baskets:
     with gzip.open(DATA / known(dataset)["file"]) as lines:
-        return [list(map(int, line.split())) for line in lines]
+        return [list(map(int, line.split())) for line in islice(lines, rows)]
 
 
-def cluster_of(baskets: Baskets) -> "ppdm.LocalCluster":
-    """A row with no item keeps an id at a site where its basket is empty."""
-    halves = ([[i for i in row if i % 2 == site] or [None] for row in baskets] for site in (0, 1))
-    frames = [pl.DataFrame({"item": h}).with_row_index("id").explode("item") for h in halves]
+def cluster_of(dataset: str, rows: int | None = None) -> "ppdm.LocalCluster":
+    frames = [frame.filter(pl.col("id") < rows) if rows else frame for frame in by_item(dataset, 2)]
     return ppdm.LocalCluster(frames, coordinator_at=0, partition="vertical", id="id", item="item")

@@ -142,7 +142,7 @@ def _horizontal(job: Job, setting: Setting) -> tuple[list[str], dict[str, list[s
     if setting.analyst in setting.holders and totals:
         pooled[f"{setting.analyst}, with its analyst and its own site"] = totals
     if job.protocol == "ot":
-        worst = ["The other site's count of each item name."] * union + totals or [_NO_MORE]
+        worst = [*names, *totals] or [_NO_MORE]
     else:
         worst = [
             f"The other sites' pooled {_measure(job)} of every candidate"

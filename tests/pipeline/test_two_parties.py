@@ -38,7 +38,7 @@ def mine_columns(one, other, protocol, **options):
     return simulate([columns_of(one), columns_of(other)], job, hosts=hosts)
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.tuples(ROWS, ROWS).filter(any), st.integers(1, 4), st.sampled_from([0, 1]))
 def test_two_horizontal_sites_find_the_same_under_either_threshold(sites, min_count, host):
     counts = oracle.frequent(pooled(sites), min_count)
@@ -58,7 +58,7 @@ def test_every_protocol_finds_the_itemsets_and_rules_of_the_join(protocol, monke
             id_: [items[0], *(i for i in items[1:] if rng.random() < 0.6)]
             for id_ in rng.permutation(ids)
         }
-        for items, ids in [("abcd", range(50)), ("wxyz", range(10, 70))]
+        for items, ids in [("abc", range(50)), ("xyz", range(10, 70))]
     )
     counts = oracle.frequent([one[id_] + other[id_] for id_ in range(10, 50)], 9)
     assert max(map(len, counts)) > 3

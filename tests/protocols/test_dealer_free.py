@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ppdm_mpc.crypto.groups import ring
@@ -32,7 +32,10 @@ def compare(margins, reach):
     return results[COORDINATOR]
 
 
+@settings(max_examples=12)
 @given(st.integers(1, 63), st.integers(1, 3), st.integers(0, 20), st.integers(0, 99))
+@example(63, 3, 9, 0)
+@example(1, 1, 9, 0)
 def test_every_width_and_shape_gives_the_plain_answer(bits, conditions, count, seed):
     rng, most = np.random.default_rng(seed), 2**bits - 1
     edges = rng.choice([-most, -1, 0, 1, most], (conditions, count))

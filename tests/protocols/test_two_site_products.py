@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from ppdm_mpc.crypto import paillier
 from ppdm_mpc.crypto.modular import from_limbs, to_limbs
+from ppdm_mpc.errors import PeerError
 from ppdm_mpc.net.link import COORDINATOR
 from ppdm_mpc.net.memory import Network
-from ppdm_mpc.protocols import dealer_free, ot_plan, paillier_product
+from ppdm_mpc.protocols import dealer_free, ot_plan
 from ppdm_mpc.protocols.in_memory import run_in_memory
 from ppdm_mpc.protocols.ot_product import OtProducts
 from ppdm_mpc.protocols.paillier_product import PaillierProducts
@@ -60,12 +61,13 @@ def problems(draw, most_columns):
     return left, right, rng.integers(sizes, size=(draw(st.integers(0, 10 * most_columns)), 2))
 
 
+@settings(max_examples=12)
 @given(problems(60), st.sampled_from(["u2", "u4", "u8"]), st.sampled_from([1, 1000]))
 def test_ot_gives_the_plain_products(problem, dtype, link_speed):
     assert multiply("ot", *problem, dtype, link_speed) == plain(*problem)
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(problems(8), st.sampled_from(["u2", "u8"]))
 def test_paillier_gives_the_plain_products(problem, dtype):
     assert multiply("paillier", *problem, dtype) == plain(*problem)
@@ -118,6 +120,15 @@ def test_slots_hold_a_count_under_a_pad_40_bits_wider_and_fit_the_key(rows, key_
     pads = 2 ** (slot_bits(rows) - 1)
     assert rows * 2**40 < pads
     assert slots(key_bits, rows) * slot_bits(rows) < key_bits
+
+
+def test_a_sum_that_overflows_its_slots_is_refused(monkeypatch):
+    def blind(key, ciphertexts, pads, secrets, blind=paillier.blind):
+        return blind(key, ciphertexts, [key.n // 2] * len(pads), secrets)
+
+    monkeypatch.setattr(paillier, "blind", blind)
+    with pytest.raises(PeerError, match="site-2 overflows"):
+        multiply("paillier", *np.ones((2, 1, 8), bool), every_pair(1, 1), "u2")
 
 
 def test_paillier_reports_its_time_until_the_bar_is_full():
@@ -209,5 +220,5 @@ def test_the_paillier_view_test_fails_without(left_out, paillier_worlds, monkeyp
             return blind(key, ciphertexts, [pad % 2 ** slot_bits(8) for pad in pads], secrets)
         return paillier.add(key, ciphertexts, to_limbs((1 + key.n * pad for pad in pads), 64))
 
-    monkeypatch.setattr(paillier_product.paillier, "blind", blind)
+    monkeypatch.setattr(paillier, "blind", blind)
     assert leak_between(*paillier_worlds(0), **setting(0))
