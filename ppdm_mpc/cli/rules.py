@@ -66,11 +66,13 @@ def show_rules(
     book, rows = result.rulebook, query.top or _ON_SCREEN
     found = book.for_basket(basket, query) if basket else book.select(query)
     if out:
-        _write(lambda part, how: book.table(found[part], query, how), len(found), "rule", out)
+        write_table(lambda part, how: book.table(found[part], query, how), len(found), "rule", out)
     elif query.order or basket or result.job.release == "patterns":
-        _print(book.table(found[:rows], query), len(found), "rule")
+        print_table(book.table(found[:rows], query), len(found), "rule")
     else:
-        _print(book.table(book.ranked(found, replace(query, top=rows)), query), len(found), "rule")
+        print_table(
+            book.table(book.ranked(found, replace(query, top=rows)), query), len(found), "rule"
+        )
 
 
 def _show_itemsets(result: "Result", target: str, query: Query, out: Path | None) -> None:
@@ -79,12 +81,14 @@ def _show_itemsets(result: "Result", target: str, query: Query, out: Path | None
     nodes = listed(result.patterns, result.job, target)
     rows = partial(table, result.patterns, result.job)
     if out:
-        _write(lambda part, how: rows(nodes[part], query.measures, how), len(nodes), "itemset", out)
+        write_table(
+            lambda part, how: rows(nodes[part], query.measures, how), len(nodes), "itemset", out
+        )
     else:
-        _print(rows(nodes[:_ON_SCREEN], query.measures), len(nodes), "itemset")
+        print_table(rows(nodes[:_ON_SCREEN], query.measures), len(nodes), "itemset")
 
 
-def _write(table: "Rows", total: int, noun: str, out: Path) -> None:
+def write_table(table: "Rows", total: int, noun: str, out: Path) -> None:
     from ppdm_mpc.results.export import write_csv, write_parquet
 
     write = {".csv": write_csv, ".parquet": write_parquet}.get(out.suffix.lower())
@@ -95,7 +99,7 @@ def _write(table: "Rows", total: int, noun: str, out: Path) -> None:
     click.echo(f"Wrote {counted(total, noun)} to {printable(str(out))}.")
 
 
-def _print(table: "pl.DataFrame", total: int, noun: str) -> None:
+def print_table(table: "pl.DataFrame", total: int, noun: str) -> None:
     columns = []
     for column in table if total else ():
         texts = [column.name, *(printable(cell(v)).replace("\n", "\\n") for v in column.to_list())]
