@@ -1,6 +1,5 @@
 """`ppdm jobs`: an analyst's own jobs on a deployed consortium."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +8,6 @@ import click
 from ppdm_mpc.cli.display import live_display, standing
 from ppdm_mpc.cli.members import PATH, member_options
 from ppdm_mpc.cli.mine import await_result, deliver
-from ppdm_mpc.options import flag
 from ppdm_mpc.output import check_folder
 from ppdm_mpc.wording import printable
 
@@ -49,7 +47,7 @@ def show(job_id: str, roster: Path, identity: Path) -> None:
         job, order = consortium.status(job_id), consortium.recall(job_id)
     lines = [
         f"Job {job.id}: {_state(job)}.",
-        f"Asks: {' '.join([*_flags(order.job), *_flags(order.data)])}",
+        f"Asks: {order.options()}",
         f"Sites: {', '.join(job.sites)}",
         f"Submitted: {job.submitted:%Y-%m-%d %H:%M:%S} UTC",
         f"Ended: {job.finished:%Y-%m-%d %H:%M:%S} UTC" if job.finished else "",
@@ -101,13 +99,3 @@ def _connect(roster: Path, identity: Path) -> "Consortium":
 
 def _state(job: "JobStatus") -> str:
     return "dry run" if job.dry_run and job.state == "done" else job.state
-
-
-def _flags(options: object) -> list[str]:
-    """The options that differ from their defaults. Long lists are cut."""
-    values = ((field, getattr(options, field.name)) for field in fields(options))  # type: ignore[arg-type]
-    return [
-        flag(field.name) if value is True else f"{flag(field.name)} {value!s:.80}"
-        for field, value in values
-        if value != field.default
-    ]

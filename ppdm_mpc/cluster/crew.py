@@ -1,69 +1,34 @@
-"""A local cluster's processes, as the user's process starts, hears and stops them."""
+"""A local cluster's members, as the user's process hears and instructs them."""
 
 import logging
-import os
 import queue
 import secrets
-import shutil
 import socket
-import subprocess
-import sys
-import tempfile
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
-from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
-from ppdm_mpc.cluster.intercom import (
-    Assignment,
-    Compiling,
-    Failed,
-    Note,
-    Part,
-    Plan,
-    Remark,
-    framed,
-)
+from ppdm_mpc.cluster.intercom import Assignment, Compiling, Failed, Note, Remark, framed
+from ppdm_mpc.cluster.launch import GRACE_SECONDS, Launch
 from ppdm_mpc.errors import UnreachableError
 from ppdm_mpc.wording import printable
 
 N = TypeVar("N")
 
-_GRACE_SECONDS = 5
-
 
 class Crew:
-    def __init__(self, parts: Sequence[Part]) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="ppdm-"))  # only its owner may enter
-        self._owner = os.getpid()
-        self._door = socket.create_server(("127.0.0.1", 0))
-        self._password = secrets.token_hex()
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
         self._names: dict[Connection[bytes, bytes], str] = {}
         self._set_up: queue.SimpleQueue[tuple[str, Note | None]] = queue.SimpleQueue()
         self._failures: dict[str, Failed] = {}
         self._told_of_compiling = False
         self._turn = threading.Lock()
-
-        threads = max(1, _cores() // (len(parts) - 1))
-        port = self._door.getsockname()[1]
-        plan = Plan(port, self._password, str(self.folder), threads, tuple(parts))
-        # A process group of its own, so that Ctrl-C stops a job and leaves the cluster to its user.
-        self._launcher = subprocess.Popen(
-            [sys.executable, "-P", "-m", "ppdm_mpc.cluster.launcher"],
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            env=_environment(threads, self.folder),
-            process_group=0,
-        )
-        assert self._launcher.stdin
-        self._launcher.stdin.write(msgspec.json.encode(plan) + b"\n")
-        self._listener = threading.Thread(target=self._listen, args=(len(parts) + 1,), daemon=True)
-        self._listener.start()
+        threading.Thread(target=self._listen, daemon=True).start()
 
     def assign(self, name: str, assignment: Assignment) -> None:
         with self._turn, suppress(OSError):  # its death is reported by the next wait
@@ -77,7 +42,7 @@ class Crew:
             try:
                 name, note = self._set_up.get(timeout=0.5)
             except queue.Empty:
-                if self._launcher.poll() is None:
+                if self._launch.process.poll() is None:
                     continue
                 name, note = "launcher", None
             if note is None:
@@ -93,31 +58,12 @@ class Crew:
             failures, self._failures = self._failures, {}
         return failures
 
-    def stop(self) -> None:
-        if os.getpid() != self._owner:  # a fork of the user's process is ending
-            return
-        assert self._launcher.stdin
-        with suppress(OSError), self._launcher.stdin as switch:
-            switch.write(b"\n")  # closing would not do, if a fork of this process holds the pipe
-        try:
-            self._launcher.wait(_GRACE_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._launcher.kill()
-            self._launcher.wait()
-        with self._turn:
-            for line in self._names:  # members leave when they hear this, if they are still there
-                with suppress(OSError), socket.socket(fileno=socket.dup(line.fileno())) as end:
-                    end.shutdown(socket.SHUT_RDWR)
-        shutil.rmtree(self.folder, ignore_errors=True)
-
-    def _listen(self, expected: int) -> None:
-        with self._door:
-            while expected and self._launcher.poll() is None:
-                with self._turn:
-                    self._hear_all()
-                    lines = list(self._names)
-                if self._door in wait([self._door, *lines], 0.5):
-                    expected -= self._admit(self._door.accept()[0])
+    def _listen(self) -> None:
+        door, expected = self._launch.door, len(self._launch.plan.parts)
+        with suppress(OSError, ValueError), door:  # it is closed under us if the start is given up
+            while expected and self._launch.process.poll() is None:
+                if wait([door], 0.5):
+                    expected -= self._admit(door.accept()[0])
         while lines := list(self._names):
             with suppress(OSError, ValueError):  # another thread has closed one of them
                 wait(lines, 1)
@@ -127,9 +73,9 @@ class Crew:
     def _admit(self, visitor: socket.socket) -> bool:
         line = framed(visitor)
         with suppress(OSError, EOFError):
-            greeting = line.recv_bytes(256) if line.poll(_GRACE_SECONDS) else b""
+            greeting = line.recv_bytes(256) if line.poll(GRACE_SECONDS) else b""
             password, _, name = greeting.partition(b" ")
-            if secrets.compare_digest(password, self._password.encode()):
+            if secrets.compare_digest(password, self._launch.plan.password.encode()):
                 with self._turn:
                     self._names[line] = name.decode()
                 return True
@@ -157,15 +103,3 @@ class Crew:
         elif not self._told_of_compiling:
             self._told_of_compiling = True
             logging.getLogger("ppdm.kernel").info(note.text)
-
-
-def _cores() -> int:
-    if threads := os.environ.get("PPDM_THREADS"):
-        return int(threads)
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def _environment(threads: int, folder: Path) -> dict[str, str]:
-    shares = dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
-    quiet = {"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0"}
-    return shares | quiet | dict(os.environ) | {"TMPDIR": str(folder)}

@@ -11,25 +11,10 @@ from multiprocessing.connection import Connection
 
 import msgspec
 
-from ppdm_mpc.consortium.identity import Member, Role
+from ppdm_mpc.cluster.launch import Plan
+from ppdm_mpc.consortium.identity import Member
 from ppdm_mpc.consortium.roster import Roster
 from ppdm_mpc.data.dataset import Dataset
-
-
-class Part(msgspec.Struct, frozen=True):
-    name: str
-    role: Role
-    org: str
-
-
-class Plan(msgspec.Struct, frozen=True):
-    """What the launcher is told."""
-
-    port: int
-    password: str  # the port is open to every user of the machine
-    folder: str
-    threads: int
-    parts: tuple[Part, ...]
 
 
 class Assignment(msgspec.Struct, frozen=True):

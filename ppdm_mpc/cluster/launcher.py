@@ -11,91 +11,105 @@ import os
 import shutil
 import sys
 import threading
+import traceback
 from importlib import import_module
 from multiprocessing.process import BaseProcess
 from typing import NoReturn
 
 import msgspec
 
-from ppdm_mpc.cluster.intercom import Card, Intercom, Part, Plan
-from ppdm_mpc.consortium.identity import Identity
+from ppdm_mpc.cluster.launch import Part, Plan
 
 # The library imports neither service; it only starts them.
 _SERVICES = {"coordinator": "ppdm_coordinator.local", "site": "ppdm_site.local"}
+_USUAL_KERNELS = (
+    *("crypto.groups", "protocols.dealer", "mining.candidates"),
+    *("counting.bitmaps", "counting.occurrences", "data.grouping"),
+)
 _CAN_FORK = sys.platform == "linux"  # macOS's system libraries do not survive it
-_DAYS = 365
+_KEY_DAYS = 365
 
 
-def main() -> None:
-    if not (line := sys.stdin.buffer.raw.readline()):  # type: ignore[attr-defined]
-        return
-    plan, members, turn = msgspec.json.decode(line, type=Plan), [], threading.Lock()
-    # Members would wait on the buffer's lock if this thread held it, so it reads the descriptor.
-    guard = threading.Thread(target=_stand_guard, args=(plan, members, turn))
-    guard.start()
-    try:
-        _report_compilation(Intercom(plan, "launcher"))
+class Launcher:
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._members: list[BaseProcess] = []
+        self._turn = threading.Lock()
+
+    def run(self) -> NoReturn:
+        # Unbuffered: a buffer would swallow the sign to stop, and members would inherit its lock.
+        stdin = os.fdopen(0, "rb", buffering=0, closefd=False)
+        try:
+            if line := stdin.readline():
+                threading.Thread(target=lambda: (stdin.read(1), self._clear_away())).start()
+                self._start(msgspec.json.decode(line, type=Plan))
+                for member in self._members:
+                    member.join()
+        except Exception:
+            traceback.print_exc()
+        self._clear_away()
+
+    def _start(self, plan: Plan) -> None:
         if _CAN_FORK:
             _prepare()
-        os.environ["PPDM_THREADS"] = str(plan.threads)
-        context = multiprocessing.get_context("fork" if _CAN_FORK else "spawn")
+        context = (
+            multiprocessing.get_context("fork")
+            if _CAN_FORK
+            else multiprocessing.get_context("spawn")
+        )
         for part in plan.parts:
-            with turn:
-                members.append(context.Process(target=_play, args=(plan, part), name=part.name))
-                members[-1].start()
-    except BaseException:
-        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
-        _clear_away(plan, members, turn)
-    guard.join()
+            with self._turn:
+                member = context.Process(target=_play, args=(plan, part), name=part.name)
+                member.start()
+                self._members.append(member)
+
+    def _clear_away(self) -> NoReturn:
+        with self._turn:
+            for member in self._members:
+                member.kill()
+            for member in self._members:
+                member.join()
+            shutil.rmtree(self._folder, ignore_errors=True)
+            os._exit(0)
 
 
 def _prepare() -> None:
-    """Do once what each member would do. No thread pool may start: a fork would not have it."""
+    """Do once what each member would do. No work may use a thread: a fork would copy its locks."""
     gc.disable()
-    for name in (*_SERVICES.values(), "ppdm_mpc.data.read", "ppdm_mpc.cluster.serving"):
+    for name in (*_SERVICES.values(), "ppdm_mpc.data.read", "uvloop"):
         import_module(name)
-    os.environ["PPDM_THREADS"] = "1"
-    import_module("ppdm_mpc.cluster.rehearsal").rehearse()
+    for name in _USUAL_KERNELS:
+        for kernel in vars(import_module(f"ppdm_mpc.{name}")).values():
+            if hasattr(kernel, "py_func"):
+                for signature, *_ in kernel._cache._cache_file._load_index():
+                    kernel.compile(signature)  # from the disk
     gc.freeze()
     gc.enable()
 
 
-def _stand_guard(plan: Plan, members: list[BaseProcess], turn: threading.Lock) -> NoReturn:
-    os.read(0, 1)
-    _clear_away(plan, members, turn)
-
-
-def _clear_away(plan: Plan, members: list[BaseProcess], turn: threading.Lock) -> NoReturn:
-    with turn:
-        started = [member for member in members if member.pid]
-        for member in started:
-            member.kill()
-        for member in started:
-            member.join()
-        shutil.rmtree(plan.folder, ignore_errors=True)
-        os._exit(0)
-
-
 def _play(plan: Plan, part: Part) -> None:
+    from ppdm_mpc.cluster.intercom import Card, Intercom
     from ppdm_mpc.cluster.serving import run_service
+    from ppdm_mpc.consortium.identity import Identity
 
-    intercom, identity = (
-        Intercom(plan, part.name),
-        Identity.create(part.name, part.role, part.org, _DAYS),
-    )
-    _report_compilation(intercom)
+    threading.Thread(target=_leave_with_launcher, daemon=True).start()
+    intercom = Intercom(plan, part.name)
+    logging.getLogger("ppdm").addHandler(logging.NullHandler())
+    logging.getLogger("ppdm.kernel").addHandler(intercom)
+    logging.getLogger("ppdm.kernel").setLevel(logging.INFO)
+    identity = Identity.create(part.name, part.role, part.org, _KEY_DAYS)
     intercom.say(Card(identity.member, os.getpid()))
     if assignment := intercom.hear():
-        # In case the launcher was killed, and cannot stop this process.
-        threading.Thread(target=lambda: intercom.hear() or os._exit(0), daemon=True).start()
         run_service(import_module(_SERVICES[part.role]).serve(assignment, identity, intercom))
 
 
-def _report_compilation(intercom: Intercom) -> None:
-    logging.getLogger("ppdm").handlers = [logging.NullHandler()]
-    logging.getLogger("ppdm.kernel").handlers = [intercom]
-    logging.getLogger("ppdm.kernel").setLevel(logging.INFO)
+def _leave_with_launcher() -> NoReturn:
+    """In case it is killed, and cannot stop this member."""
+    launcher = multiprocessing.parent_process()
+    assert launcher
+    launcher.join()
+    os._exit(0)
 
 
 if __name__ == "__main__":
-    main()
+    Launcher(sys.argv[1]).run()

@@ -7,11 +7,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
-from ppdm_mpc.cluster.crew import Crew
-from ppdm_mpc.cluster.intercom import Assignment, Card, Part, Ready
 from ppdm_mpc.cluster.keywords import check_keywords, split_options
-from ppdm_mpc.consortium.identity import Identity
-from ppdm_mpc.consortium.roster import Roster
+from ppdm_mpc.cluster.launch import Launch, Part
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.data.handover import is_named, stash
 from ppdm_mpc.errors import InputError, PpdmError
@@ -44,8 +41,8 @@ class LocalCluster:
         host = "neutral" if coordinator_at is None else self.sites[coordinator_at]
         parts = [Part(_COORDINATOR, "coordinator", host), *(Part(s, "site", s) for s in self.sites)]
         self._defaults = options
-        self._crew = Crew(parts)
-        self._stop = weakref.finalize(self, self._crew.stop)
+        self._launch = Launch(parts)
+        self._stop = weakref.finalize(self, self._launch.stop)
         try:
             self._consortium = self._assemble(described)
         except BaseException:
@@ -85,13 +82,17 @@ class LocalCluster:
 
     def _assemble(self, described: list[tuple[Any, Dataset]]) -> "Consortium":
         # All this while, the launcher is busy with imports of its own.
-        crew = self._crew
         paths = [
             self._hand_over(site, source)
             for site, (source, _) in zip(self.sites, described, strict=True)
         ]
         from ppdm_mpc.cluster.client import Consortium
+        from ppdm_mpc.cluster.crew import Crew
+        from ppdm_mpc.cluster.intercom import Assignment, Card, Ready
+        from ppdm_mpc.consortium.identity import Identity
+        from ppdm_mpc.consortium.roster import Roster
 
+        crew = self._crew = Crew(self._launch)
         analyst = Identity.create("analyst", "analyst", "analyst")
         cards = crew.collect(Card, [_COORDINATOR, *self.sites])
         self.process_ids = {name: card.pid for name, card in cards.items()}
@@ -108,7 +109,7 @@ class LocalCluster:
     def _hand_over(self, site: str, source: Any) -> Any:
         if is_named(source):
             return source
-        (folder := self._crew.folder / site).mkdir()
+        (folder := self._launch.folder / site).mkdir()
         return stash(source, folder)
 
     @contextmanager

@@ -19,7 +19,7 @@ from ppdm_mpc.consortium.roster import Roster
 from ppdm_mpc.errors import PpdmError
 from ppdm_mpc.net import ppdm_v1_pb2 as pb
 from ppdm_mpc.net.calls import error_from, metadata, stub
-from ppdm_mpc.net.connection import Connection
+from ppdm_mpc.net.connection import Connection, unless
 from ppdm_mpc.net.lane import Lane
 from ppdm_mpc.net.wire import LostError, software
 from ppdm_mpc.protocols.in_memory import together
@@ -119,7 +119,8 @@ class Agent:
                 if request.HasField("offer"):
                     await part.consider(request.offer, self._on_error)
                 else:
-                    clock, datasets = time.time(), await asyncio.to_thread(self._gate.datasets)
+                    clock, reading = time.time(), asyncio.to_thread(self._gate.datasets)
+                    datasets = await unless(reading, [lane.broken])
                     await lane.tell(pb.Checkup(clock=clock, datasets=datasets))
         except Exception as error:
             part.log_failure(error)

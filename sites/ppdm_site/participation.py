@@ -40,7 +40,7 @@ class Participation:
 
     async def consider(self, offer: pb.Offer, on_error: Callable[[Exception], None]) -> None:
         signed = decode(offer.signed_job, SignedJob)
-        verdict = await self._review(signed, offer, None)
+        verdict = await unless(self._review(signed, offer, None), [self._lane.broken])
         if verdict.state == "refused" or offer.dry_run:
             self.ending = "refused" * (not offer.dry_run)
             return
