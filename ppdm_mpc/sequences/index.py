@@ -148,10 +148,10 @@ def _match_projected(
                         rows[d, kept], after[d, kept] = rows[down, i], after[down, i]
                         kept += u(last[slot, rows[down, i]] >= after[down, i])
                     for i in range(kept):
-                        entry = u(after[d, i])
-                        while entries[entry] != item:
-                            entry += u(1)
-                        after[d, i] = entry + u(1)
+                        match = u(after[d, i])
+                        while entries[match] != item:
+                            match += u(1)
+                        after[d, i] = match + u(1)
                     sizes[d] = kept
                 for c in range(u(family), u(stop if sizes[top] else family)):
                     slot, count = slots[u(tail[c])], 0

@@ -124,11 +124,11 @@ def _measure_scanned(
             left = total
             for entry in range(rests[at, 0], rests[at, 1]):
                 if candidate[entries[entry]] >= begin:
-                    c = u(candidate[entries[entry]])
-                    measures[c, COUNT] += 1
-                    measures[c, UTILITY] += base + worth[entry]
-                    measures[c, SUBTREE] += left
-                    measures[c, LOCAL] += total
+                    hit = u(candidate[entries[entry]])
+                    measures[hit, COUNT] += 1
+                    measures[hit, UTILITY] += base + worth[entry]
+                    measures[hit, SUBTREE] += left
+                    measures[hit, LOCAL] += total
                     left -= worth[entry]
         begin = end
 
@@ -191,7 +191,8 @@ def _measure_projected(
                     measures[c, COUNT] += count
                     measures[c, UTILITY] += utility
                     measures[c, SUBTREE] += subtree
-                for c in range(u(family), u(family) + tails):
+                for t in range(tails):
+                    c = u(family) + t
                     column, local = lower + slots[u(tail[c])], cell(0)
                     for i in range(held):
                         present = cell(-cell(cell(table[column, i] | totals[i]) >= 0))
@@ -205,11 +206,11 @@ def _measure_projected(
 
 @kernel
 def _project(
-    table: Array, slot: np.uint32, rows: Array, bases: Array, sizes: Array, d: np.uint64
+    table: Array, slot: np.uint32, rows: Array, bases: Array, sizes: Array, d: int
 ) -> None:
     """Put the prefix with one more item on the stack, at depth `d`."""
     u, cell = np.uint64, table.dtype.type
-    down, width, kept = d - u(1), u(table.shape[1]), u(0)
+    down, width, kept = u(d) - u(1), u(table.shape[1]), u(0)
     if sizes[down] < width:
         for i in range(sizes[down]):
             own = table[slot, rows[down, i]]
