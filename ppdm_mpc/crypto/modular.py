@@ -44,7 +44,7 @@ def products(factors: Words, members: Array, sizes: Array, modulus: Integer) -> 
     if len(members) and not 0 <= members.min() <= members.max() < len(factors):
         raise RuntimeError("a run names a factor that is not there")
     factors, results = (
-        np.require(factors, requirements="CW"),
+        np.require(factors, requirements=["C", "W"]),
         np.zeros((len(sizes), len(divisor)), np.uint64),
     )
     results[:, 0] = 1

@@ -31,7 +31,7 @@ from ppdm_mpc.protocols.sealed import transfer
 from ppdm_mpc.protocols.two_party_cost import paillier_time, slot_bits, slots
 from ppdm_mpc.protocols.two_sites import hear, relay, require_two_sites, tell
 
-_ROWS_PER_PART = 4096
+_ROWS_PER_PART = 1024
 _SUMS_PER_PART = 32
 _PARTS_IN_FLIGHT = 2
 
