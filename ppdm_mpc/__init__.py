@@ -19,10 +19,12 @@ _HOMES = {
     "hide": "hiding.hide",
     "load": "results.folder",
 }
-__all__ = sorted(_HOMES)
+__all__ = sorted([*_HOMES, "toolkit"])
 
 
 def __getattr__(name: str) -> Any:
+    if name == "toolkit":
+        return import_module(f"{__name__}.toolkit")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

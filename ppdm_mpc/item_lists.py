@@ -15,7 +15,9 @@ from ppdm_mpc.options import exact, texts
 
 def names(value: object) -> tuple[str, ...]:
     """Distinct item names, tidied as a site tidies its own."""
-    tidied = (unicodedata.normalize("NFC", name).strip() for name in texts(value))
+    tidied = (
+        unicodedata.normalize("NFC", name).replace("\xa0", " ").strip() for name in texts(value)
+    )
     return tuple(sorted(set(filter(None, tidied))))
 
 
@@ -32,7 +34,7 @@ def taxonomy(value: object) -> tuple[tuple[str, str], ...]:
 
     A header is taken as one more row. That is harmless, as no basket holds the item that it names.
     """
-    chains = [[name for cell in row for name in names(cell)] for row in _rows(value)]
+    chains = [[name for cell in row for name in names(cell)] for row in rows_of(value)]
     # Two columns are edges, in which a group comes up again as a child. More columns are levels,
     # and there a group with the name of something narrower is another thing: it gets a star.
     for level in range(1, depth := max(map(len, chains), default=0)):
@@ -47,7 +49,7 @@ def taxonomy(value: object) -> tuple[tuple[str, str], ...]:
 
 def item_supports(value: object) -> tuple[tuple[str, Fraction], ...]:
     """Pairs of an item and its own minimum support."""
-    rows = [row for row in _rows(value) if len(row) > 1]
+    rows = [row for row in rows_of(value) if len(row) > 1]
     # A title or a header has no digit where a support would stand.
     rows = list(dropwhile(lambda row: not any(c.isdigit() for c in str(row[1])), rows))
     if not all(len(row) == 2 and names(row[0]) for row in rows):
@@ -55,7 +57,7 @@ def item_supports(value: object) -> tuple[tuple[str, Fraction], ...]:
     return tuple(sorted({names(item)[0]: exact(support) for item, support in rows}.items()))
 
 
-def _rows(value: Any) -> Iterable[Any]:
+def rows_of(value: Any) -> Iterable[Any]:
     """The rows of a mapping, a frame, a list or a CSV file, without their empty cells."""
     if isinstance(value, str | os.PathLike):
         text = _read(value)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 from filelock import FileLock
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -25,8 +26,9 @@ def kernel(function: F) -> F:
 
     def compile_once(signature: Any) -> Any:
         # Sites on one machine meet a new kernel together: one compiles, and the rest load it.
+        # Numba's own lock comes first, or two threads could each hold what the other waits for.
         name = f"{function.__module__}.{function.__name__}.lock"
-        with FileLock(Path(dispatcher.stats.cache_path, name)):
+        with global_compiler_lock, FileLock(Path(dispatcher.stats.cache_path, name)):
             return compile_alone(signature)
 
     dispatcher.compile = compile_once

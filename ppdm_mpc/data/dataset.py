@@ -55,7 +55,7 @@ def _ranges(value: Any) -> tuple[tuple[str, tuple[float, ...]], ...]:
 
 def _pairs(value: object) -> Pairs:
     pairs: dict[str, str] = {}
-    for row in item_lists._rows(value):
+    for row in item_lists.rows_of(value):
         cells = [name for cell in row for name in item_lists.names(cell)]
         if len(cells) != 2:
             raise ValueError("each row needs two cells: an item, and what it stands for.")

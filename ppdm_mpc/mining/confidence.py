@@ -80,6 +80,8 @@ async def confident_rules(
 
     async def search(party: Party, items: Indices) -> None:
         forced = ~may_stay[items]
+        if job.sequences:  # what follows an item on the right is on the right too
+            forced = np.logical_or.accumulate(forced, axis=1)
         possible = (may_move[items] | ~forced).all(axis=1) & ~forced.all(axis=1)
         splits = _Splits(items, forced, np.full(len(items), -1))[possible]
         is_rule = splits.right.any(axis=1)

@@ -48,7 +48,7 @@ class Constraints:
             if not owners or owners[item] == owners[above]
         ]
         # A negative rule's itemset need not hold its right side, so there the sides only filter.
-        sides = () if job.negative else job.consequent or job.antecedent
+        sides = () if job.negative or job.sequences else job.consequent or job.antecedent
         return cls(
             thresholds,
             among(job.require or sides),

@@ -18,6 +18,7 @@ from ppdm_mpc.kernel import kernel
 from ppdm_mpc.net.link import COORDINATOR
 from ppdm_mpc.protocols.party import Party
 from ppdm_mpc.protocols.secure_sum import blind_sum
+from ppdm_mpc.protocols.sharing import deal
 
 _WIDEST_DIGIT = 4
 
@@ -39,50 +40,32 @@ class Dealer:
             r = party.stream(party.keys.own, "r").uniform(shares.shape, shares.dtype)
             _tabulate(r.ravel(), bits, width, tables)
             shares = shares + r
-        # The tables travel while the sum does, and cost no round of their own.
-        dealing = party.step("tables")
-        if party.is_coordinator:
-            await _deal(dealing, tables)
         z = await blind_sum(party, shares)
+        tables = await deal(party, tables, party.guests, XOR)
         if party.index in party.guests:
-            tables = await _dealt(dealing, tables)
             flags = _look_up(z.ravel(), bits, width, tables, party.index == party.guests[0])
             planes = np.packbits(flags.reshape(len(flags), *shares.shape), axis=-1)
         return planes[-1], planes[:digits], planes[digits:-1]
 
     async def triples(self, party: Party, shape: tuple[int, ...]) -> Planes:
         party = party.step("triples")
-        triple = np.zeros((3, *shape), np.uint8)
+        factors = np.zeros((2, *shape), np.uint8)
         if party.is_coordinator:
-            factors = triple[:2].copy()
             for guest in party.guests:
-                factors ^= _draw(party, guest, "factors", factors)
-            await _deal(party, factors[0] & factors[1])
-        elif party.index in party.guests:
-            triple[:2] = _draw(party, COORDINATOR, "factors", triple[:2])
-            triple[2] = await _dealt(party, triple[2])
-        return triple
+                factors ^= _factors(party, guest, factors)
+            await deal(party, factors[0] & factors[1], party.guests, XOR)
+            return np.zeros((3, *shape), np.uint8)
+        if party.index in party.guests:
+            factors = _factors(party, COORDINATOR, factors)
+        return np.stack([*factors, await deal(party, factors[0], party.guests, XOR)])
 
     async def reveal(self, party: Party, shares: Planes) -> Planes:
         return await blind_sum(party, shares, XOR, party.guests)
 
 
-async def _dealt(party: Party, like: Array) -> Array:
-    """The guest's half: its XOR share of the coordinator's secret."""
-    if party.index == party.guests[-1]:
-        return (await party.receive(COORDINATOR, like)).copy()
-    return _draw(party, COORDINATOR, "share", like)
-
-
-async def _deal(party: Party, secret: Array) -> None:
-    """The coordinator's half. It overwrites `secret` with the correction."""
-    for guest in party.guests[:-1]:
-        secret ^= _draw(party, guest, "share", secret)
-    await party.send(party.guests[-1], secret)
-
-
-def _draw(party: Party, peer: int, purpose: str, like: Array) -> Array:
-    return party.stream(party.keys.pair[peer], purpose).uniform(like.shape, like.dtype)
+def _factors(party: Party, peer: int, like: Array) -> Array:
+    """A guest's shares of a and b. They are just random, so they need no correction."""
+    return party.stream(party.keys.pair[peer], "factors").uniform(like.shape, like.dtype)
 
 
 def _digits(bits: int) -> tuple[int, int]:
