@@ -31,7 +31,7 @@ miner = EFIM(sys.argv[1], int(sys.argv[2]), " ")
 miner.mine()
 print(time.perf_counter() - start, len(miner.getPatterns()))
 """
-_PATIENCE = 20  # seconds, after which a peer's time is a lower bound
+_PATIENCE = 15  # seconds, after which a peer's time is a lower bound
 
 
 def run(quick: bool) -> list[Row]:
