@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ppdm_mpc.arrays import Array, Shares, Words
+from ppdm_mpc.arrays import Array, Planes, Shares, Words
 from ppdm_mpc.crypto.groups import RING, XOR, Group
 from ppdm_mpc.net.link import COORDINATOR
 from ppdm_mpc.protocols.party import Party
@@ -79,6 +79,17 @@ async def lift(party: Party, bits: Words, holders: Sequence[int], dtype: np.dtyp
     if party.index in holders:  # where the mask flipped the bit b, take 1 - b
         shares += hidden * (dtype.type(party.index == holders[0]) - 2 * shares)
     return shares
+
+
+async def keep_where(party: Party, flags: Planes, shares: Shares) -> Shares:
+    """Shares of each value whose XOR-shared flag is set, and of 0 for the others."""
+    party = party.step("keep")
+    flips = await hide(party, flags, party.sites, XOR)
+    flips = np.unpackbits(flips, count=len(shares)).astype(shares.dtype)
+    hidden = await hide(party, shares, party.sites)
+    flag, product = await deal(party, np.stack([flips, flips * hidden]), party.sites)
+    kept = product - flag * hidden
+    return np.where(flips, shares - kept, kept)
 
 
 async def widen(party: Party, shares: Shares, dtype: np.dtype[Any]) -> Shares:

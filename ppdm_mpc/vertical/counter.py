@@ -27,14 +27,14 @@ async def vertical_counter(
         20 * len(data.items), Factors.of, party, data, rows, listing.places, listing.owners
     )
     products = Products(party, job, factors, dtype)
-    frequent = await _frequent(party, products, rows, len(listing.owners), threshold)
+    frequent = await frequent_in_join(party, products, rows, len(listing.owners), threshold)
     named = await name_items(party, job, data, listing, frequent)
     party.seat.report(Progress("items", found=len(named.names)))
     products.keep(named.places)
     return Counter(named.names, rows.joined, threshold, products.shares, dtype, named.owners)
 
 
-async def _frequent(
+async def frequent_in_join(
     party: Party, products: Products, rows: Rows, items: int, threshold: int
 ) -> Flags:
     """Which items, frequent in their own site's rows, are frequent in the join too."""

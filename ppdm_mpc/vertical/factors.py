@@ -34,12 +34,22 @@ class Factors:
     ) -> "Factors":
         """`places` maps this site's own items to the public ones, or to -1."""
         bits = np.zeros((len(owners) + 2, words_for(rows.size)), np.uint64)
-        set_bits(data.offsets, data.items, places, rows.slots, bits)
+        _place_bits(data.offsets, data.items, places, rows.slots, bits)
         bits[JOINED], bits[NONE] = rows.present, bits_at(rows.slots, rows.size)
         holders = np.append(1 << owners.astype(np.int64), [(1 << len(party.sites)) - 1, 0])
-        tags = np.frombuffer(bytearray(os.urandom(16 * len(holders))), np.uint64).reshape(-1, 2)
-        tags[NONE] = 0
+        tags = np.vstack([_random_tags(len(owners) + 1), np.zeros(2, np.uint64)])
         return cls(owners.astype(np.int32), holders, bits, rows.complete, tags)
+
+    def with_shared(self, bits: Words, owner: int) -> "Factors":
+        """Further items, after the others, of which all sites hold XOR shares."""
+        at, more = len(self.owners), len(bits)
+        return Factors(
+            np.insert(self.owners, at, np.full(more, owner)),
+            np.insert(self.holders, at, np.full(more, self.holders[JOINED])),
+            np.insert(self.bits, at, bits, axis=0),
+            self.complete,
+            np.insert(self.tags, at, _random_tags(more), axis=0),
+        )
 
     def only(self, items: Indices) -> "Factors":
         """Those items, numbered anew. Their tags stay, so cached columns are found again."""
@@ -91,8 +101,14 @@ class Factors:
         return covers
 
 
+def _random_tags(count: int) -> Words:
+    return np.frombuffer(os.urandom(16 * count), np.uint64).reshape(count, 2)
+
+
 @kernel
-def set_bits(offsets: Counts, items: Indices, places: Indices, slots: Indices, bits: Words) -> None:
+def _place_bits(
+    offsets: Counts, items: Indices, places: Indices, slots: Indices, bits: Words
+) -> None:
     for row in range(len(slots)):
         word, bit = slots[row] >> 6, np.uint64(1) << np.uint64(slots[row] & 63)
         for entry in range(offsets[row], offsets[row + 1]):
