@@ -52,11 +52,11 @@ async def _mine_itemsets(
     party: Party, job: Job, data: Transactions, holding: Holding, journal: Journal
 ) -> Outcome:
     async def open_counter(party: Party, rule: ThresholdRule) -> Counter:
-        return await _counter(party, job, data, holding.checked(rule))
+        return await _counter(party, job, data, holding.checked(rule), holding.min_keys)
 
     floor = 1
     if job.top_k or job.negative:
-        floor = max(await publish(party, holding.min_count, int))
+        floor = max(await publish(party, max(holding.min_count, holding.min_keys), int))
     if job.top_k:
         counter, threshold = await find_threshold(party, job, open_counter, data.exact_case, floor)
         job = replace(job, min_count=threshold, min_support=None)
@@ -72,10 +72,14 @@ async def _mine_itemsets(
 
 
 async def _counter(
-    party: Party, job: Job, data: Transactions, threshold_for: ThresholdRule
+    party: Party, job: Job, data: Transactions, threshold_for: ThresholdRule, min_keys: int
 ) -> Counter:
     if job.partition == "vertical":
         from ppdm_mpc.vertical.counter import vertical_counter
 
         return await vertical_counter(party, job, data, threshold_for)
+    if job.partition == "star":
+        from ppdm_mpc.vertical.star import star_counter
+
+        return await star_counter(party, job, data, threshold_for, min_keys)
     return await horizontal_counter(party, job, data, threshold_for)
