@@ -39,12 +39,12 @@ class Coded:
             places = distinct.search_sorted(cells).cast(pl.Int32) + 1
             codes = places.to_numpy() * cells.is_not_null().to_numpy()
             return cls(_after_null(as_text(distinct)), codes.astype(np.int32, copy=False))
-        categories = pl.Categories.random()
-        # The categories keep their texts only while some column has their type.
-        holder = pl.Series(dtype=pl.Categorical(categories))
+        # Categories keep their texts only while some column has their type.
+        holder = pl.Series(dtype=pl.Categorical(pl.Categories.random()))
         places = (pl.first().cast(holder.dtype).to_physical() + 1).fill_null(0)
         codes = computed(cells.to_frame(), places).to_numpy(writable=True).view(np.int32)
-        return cls(_after_null(categories.to_series()[: int(codes.max(initial=0))]), codes)
+        used = pl.int_range(codes.max(initial=0), dtype=pl.UInt32, eager=True)
+        return cls(_after_null(used.cat.to(holder.dtype, strict=False).cast(pl.String)), codes)
 
     @classmethod
     def joined(cls, parts: Sequence["Coded"]) -> "Coded":

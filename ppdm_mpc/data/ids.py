@@ -79,6 +79,8 @@ def _coded_ids(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> tuple[
         if high - low < min(8 * len(texts), 2**31):
             return texts, computed(serial.to_frame(), (pl.first() - low).cast(pl.Int32)).to_numpy()
     ids = _ids(sheet, columns, dataset)
+    if (ids[1:] > ids[:-1]).all():  # rising, so none comes twice
+        return ids, np.arange(len(ids), dtype=np.int32)
     return ids, Coded.of(ids).codes
 
 

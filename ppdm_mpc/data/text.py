@@ -20,7 +20,7 @@ import polars as pl
 from ppdm_mpc.data.content import fault
 
 LONGEST_LINE = 4 << 20
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 4 << 20  # small enough that the allocator reuses its pages
 
 _QUOTED = r'[ ]*"(?:[^"]|"")*"[ ]*'
 
