@@ -41,8 +41,8 @@ class Coded:
             return cls(_after_null(as_text(distinct)), codes.astype(np.int32, copy=False))
         # Categories keep their texts only while some column has their type.
         holder = pl.Series(dtype=pl.Categorical(pl.Categories.random()))
-        places = (pl.first().cast(holder.dtype).to_physical() + 1).fill_null(0)
-        codes = computed(cells.to_frame(), places).to_numpy(writable=True).view(np.int32)
+        coding = (pl.first().cast(holder.dtype).to_physical() + 1).fill_null(0)
+        codes = computed(cells.to_frame(), coding).to_numpy(writable=True).view(np.int32)
         used = pl.int_range(codes.max(initial=0), dtype=pl.UInt32, eager=True)
         return cls(_after_null(used.cat.to(holder.dtype, strict=False).cast(pl.String)), codes)
 
