@@ -63,11 +63,15 @@ class Deployment:
             self.flags[site] = ["--dataset", f"data={folder / site}.dat"]
         self.analyst = connect(self.roster, folder / "ana")
 
-    def start(self, name: str) -> None:
+    def start(self, name: str, *more_flags: object) -> None:
         roster, home = "roster.toml" if name == "hub" else "relayed.toml", self.folder / name
         flags = ["--roster", self.folder / roster, "--identity", home, "--state", home / "state"]
         flags += ["--listen", self.roster.address] * (name == "hub") + self.flags[name]
-        command = (f"ppdm_{ROLES[name]}.cli", ["serve", *map(str, flags)], str(home))
+        command = (
+            f"ppdm_{ROLES[name]}.cli",
+            ["serve", *map(str, [*flags, *more_flags])],
+            str(home),
+        )
         self.processes[name] = _FORKS.Process(target=_serve, args=command, daemon=True)
         self.processes[name].start()
 

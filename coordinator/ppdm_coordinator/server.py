@@ -68,6 +68,7 @@ async def serve(
         await jobs.stop()  # first, or each job would take its sites' leaving for a fault
         for server in servers:
             await server.stop(None)
+        store.close()
 
 
 def _bind(server: grpc.aio.Server, address: str, credentials: grpc.ServerCredentials | None) -> int:

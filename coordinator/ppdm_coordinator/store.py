@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, MutableMapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ class Store:
     """Every change is one transaction. Without a folder, nothing outlives the process."""
 
     def __init__(self, folder: Path | None) -> None:
-        self._durable = folder is not None
+        self._durable, self._held = folder is not None, ExitStack()
         try:
             self._db = self._open(folder) if folder else sqlite3.connect(":memory:")
             if not folder:  # no erasing, and few pages to a result
@@ -55,12 +55,15 @@ class Store:
 
     def _open(self, folder: Path) -> sqlite3.Connection:
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        self._lock = FileLock(folder / "lock", timeout=0)
-        self._lock.acquire()
+        self._held.enter_context(FileLock(folder / "lock", timeout=0))
         (folder / FILE).touch(0o600)
         db = sqlite3.connect(folder / FILE)
         db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=1")
         return db
+
+    def close(self) -> None:
+        self._db.close()
+        self._held.close()
 
     def add(self, status: pb.JobStatus, analyst: str, noisy: bool, signed: bytes) -> None:
         if self._value("SELECT 1 FROM jobs WHERE id = ?", status.id):
