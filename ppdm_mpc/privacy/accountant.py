@@ -80,10 +80,11 @@ class Estimates:
     def deviation(self) -> Reals:
         return np.sqrt(self.variance)
 
-    def merged(self, other: "Estimates") -> "Estimates":
-        """Two independent estimates as one, weighed by inverse variance."""
+    def merged(self, other: "Estimates", correlation: float = 0) -> "Estimates":
+        """Two estimates as one, weighed by inverse variance. Their errors may be correlated."""
         gain = self.variance / (self.variance + other.variance)
-        return Estimates(self.mean + gain * (other.mean - self.mean), gain * other.variance)
+        shared = 2 * correlation * gain * (1 - gain) * self.deviation * other.deviation
+        return Estimates(self.mean + gain * (other.mean - self.mean), gain * other.variance + shared)
 
 
 class Accountant(Generic[D]):

@@ -31,7 +31,9 @@ def frequent_levels(survey: Survey) -> list[Counted]:
 
 
 def released(counts: Estimates) -> dict[str, Array]:
-    margin = DEVIATIONS * counts.deviation
+    # A count that is mostly noise was released because its noise was high: widen its interval.
+    doubt = counts.deviation / np.maximum(counts.mean, counts.deviation)
+    margin = DEVIATIONS * counts.deviation * (1 + doubt)
     ends = {"count": 0, "count_low": -margin, "count_high": margin}
     return {name: np.rint(counts.mean + end).clip(0).astype(np.int64) for name, end in ends.items()}
 

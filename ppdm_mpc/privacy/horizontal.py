@@ -25,13 +25,18 @@ from ppdm_mpc.protocols.party import Party, Progress
 
 async def survey_rows(party: Party, job: Job, accountant: Accountant[Site], size: int) -> Survey:
     """Spend the whole budget on the frequent patterns of a catalogue of that size."""
-    party.seat.report(Progress("items"))
     rows = await count_rows(party, accountant)
-    threshold = job.threshold(whole(rows))
-    passes = Passes(accountant, threshold, rows)
-    kept, counts = await sift(passes.measure, threshold, None, party, singles(size))
+    items = await find_items(party, accountant, size, rows, job.threshold(whole(rows)))
+    return await survey_from(party, job, accountant, rows, items)
+
+
+async def find_items(
+    party: Party, accountant: Accountant[Site], size: int, rows: Estimates, threshold: int
+) -> Counted:
+    measure = Passes(accountant, threshold, rows).measure
+    kept, counts = await sift(measure, threshold, None, party, singles(size))
     party.seat.report(Progress("items", size, size, len(kept)))
-    return await survey_from(party, job, accountant, rows, Counted(singles(size)[kept], counts))
+    return Counted(singles(size)[kept], counts)
 
 
 async def survey_from(
@@ -50,6 +55,7 @@ async def survey_from(
 
 async def count_rows(party: Party, accountant: Accountant[Site]) -> Estimates:
     """Few rows are counted twice, since the threshold follows their number."""
+    party.seat.report(Progress("items"))
     rows = await accountant.measure(party, RowCount(), tuning.ROWS)
     if rows.deviation[0] > 2 * tuning.ROWS * rows.mean[0]:
         rows = rows.merged(await accountant.measure(party, RowCount(), 3 * tuning.ROWS))

@@ -37,17 +37,25 @@ class Passes:
             typical = max(min(typical, rows - typical), np.sqrt(np.square(counted).mean()), 1)
         candidates, knots = Candidates(patterns, absent, self.shortlist), knots_up_to(len(absent))
         share *= accountant.left
-        loads = await accountant.measure(party, Loads(candidates, knots), share * tuning.LOADS)
-        share = min(share * (1 - tuning.LOADS), accountant.left)
+        part = share * self._share_for_loads(share)
+        loads = await accountant.measure(party, Loads(candidates, knots), part)
+        share = min(share - part, accountant.left)
         unit = accountant.deviation(share) / typical
-        clip = _best_clip(knots[1:], believable(loads)[1:], accountant.power, unit * unit)
+        clip = _best_clip(knots, loads, accountant.power, unit * unit)
         query = Clipped(candidates, clip.limit, accountant.power)
         totals = await accountant.measure(party, query, share)
         counts = totals.mean / clip.kept
         variance = totals.variance / (clip.kept * clip.kept)
         variance += clip.bias * np.square(np.maximum(counts, typical))
         fresh = Estimates(np.where(absent, rows - counts, counts), variance)
-        return fresh if known is None else known.merged(fresh)
+        return fresh if known is None else known.merged(fresh, tuning.SHARED_ERROR)
+
+    def _share_for_loads(self, share: float) -> float:
+        """More of a pass goes to the histogram where there are few rows to fill it."""
+        if self.rows is None:
+            return tuning.LOADS
+        noise = self.accountant.deviation(share * tuning.LOADS) / max(self.rows.mean[0], 1)
+        return tuning.LOADS * float(np.clip(np.sqrt(100 * noise), 0.7, 2.5))
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,7 @@ def knots_up_to(most: int) -> Counts:
     return knots[: np.searchsorted(knots, most) + 1]
 
 
-def believable(loads: Estimates) -> Estimates:
+def believable(loads: Estimates, decay: float = tuning.TAIL_DECAY[0]) -> Estimates:
     """The histogram without the noise in its tail, where a few rows would stand for a great load.
 
     A bin that does not stand out is drawn towards a decay from the bin before.
@@ -72,7 +80,7 @@ def believable(loads: Estimates) -> Estimates:
     believed: list[float] = []
     trusts = []
     for value in noisy:
-        guess, trust = tuning.TAIL_DECAY * believed[-1] if believed else 0.0, 1.0
+        guess, trust = decay * believed[-1] if believed else 0.0, 1.0
         isolated = bool(believed) and 4 * guess < deviation
         if value < min((1 + isolated) * tuning.SURE * deviation, max(noisy)):
             trust = guess * guess / (guess * guess + deviation * deviation)
@@ -81,24 +89,27 @@ def believable(loads: Estimates) -> Estimates:
     return Estimates(np.array(believed), np.array(trusts) * loads.variance)
 
 
-def _best_clip(loads: Counts, rows: Estimates, power: int, noise: float) -> _Clip:
+def _best_clip(knots: Counts, histogram: Estimates, power: int, noise: float) -> _Clip:
     """`noise` is the relative variance of a count at the threshold, were the clip 1."""
+    loads = knots[1:]
+    rows, long_tailed = (believable(histogram, decay)[1:] for decay in tuning.TAIL_DECAY)
     mass = rows.mean * loads
     if not mass.any():
         return _Clip(1, 1.0, 0.0)
     weights = np.minimum(loads[:, None] / loads, 1)  # by clip, then by load
     weights = weights if power == 1 else np.sqrt(weights)
 
-    def average(values: Reals) -> Reals:
-        means: Reals = (values * mass).sum(axis=1) / mass.sum()
+    def average(values: Reals, mass: Reals = mass) -> Reals:
+        means: Reals = (values * mass).sum(axis=1) / max(mass.sum(), 1e-9)
         return means
 
     kept = average(weights)
     shortfall = 1 - weights / kept[:, None]
-    # A pattern's rows are not the average ones, and `kept` rests on a noisy histogram.
+    # A pattern's rows are not the average ones, the histogram is noisy, and its tail is a guess.
     bias = np.square(tuning.CLIPPING_ERROR) * average(np.square(shortfall))
     bias += (np.square(shortfall.clip(0) * loads / mass.sum()) * rows.variance).sum(axis=1)
-    bias += np.square(tuning.CLIPPING_ERROR * tuning.CLIPPING_ERROR * (1 - kept))
+    bias += np.square((1 - average(weights, long_tailed.mean * loads) / kept) / 2)
+    bias += np.square((1 - kept) / 10)
     widths = loads * loads if power == 1 else loads
     best = int(np.argmin(noise * widths / (kept * kept) + bias))
     return _Clip(int(loads[best]), float(kept[best]), float(bias[best]))

@@ -80,10 +80,10 @@ def _asked(job: Job, names: list[str], owners: list[str] | None, exact_case: boo
 
 
 def _notes(survey: Survey, least_noise: float) -> list[str]:
-    if survey.threshold >= tuning.RULE_FLOOR * least_noise:
+    if survey.threshold >= tuning.LOW_THRESHOLD * least_noise:
         return []
     return [
         f"A threshold of {survey.threshold:,} is low for this much noise, so frequent patterns are "
-        f"likely to be missing. Expect better from about {tuning.RULE_FLOOR * least_noise:,.0f} "
+        f"likely to be missing. Expect better from about {tuning.LOW_THRESHOLD * least_noise:,.0f} "
         "rows, or with a larger --epsilon."
     ]

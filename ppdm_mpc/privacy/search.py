@@ -68,17 +68,24 @@ async def sift(
     measure: Measure, threshold: int, items: Estimates | None, party: Party, patterns: Indices
 ) -> tuple[Array, Estimates]:
     """A `Sieve` of two passes. The counts of the `items` give a first guess at those of pairs."""
-    length = patterns.shape[1]
-    stage = min(length, len(tuning.SCREEN))
-    screen, retest = (s[stage - 1] * stage / length for s in (tuning.SCREEN, tuning.RETEST))
-    counts = await measure(party, [patterns], None, screen)
+    length, stages = patterns.shape[1], len(tuning.SCREEN)
+    screen, retest = (shares[min(length, stages) - 1] for shares in (tuning.SCREEN, tuning.RETEST))
+    if length >= stages:
+        effort = float(np.clip(np.sqrt(len(patterns) / tuning.USUAL_LEVEL), 1, 2.5))
+        screen, retest = (share * effort * stages / length for share in (screen, retest))
+    few = length > 1 and len(patterns) < tuning.USUAL_LEVEL  # a screen would discard too little
+    counts = await measure(party, [patterns], None, screen + retest * few)
     if length == 2 and items is not None:
         counts = counts.merged(_guess_at_pairs(items, patterns, counts, threshold))
     kept = np.flatnonzero(hopeful(counts, threshold))
     level = Counted(patterns[kept], counts[kept])
     unsure = level.counts.mean - tuning.SETTLED * level.counts.deviation < threshold
-    (level,) = await _again(party, measure, [level], unsure | ~unsure.any(), retest)
+    if not few:
+        (level,) = await _again(party, measure, [level], unsure | ~unsure.any(), retest)
     still = hopeful(level.counts, threshold)
+    if length == 1:  # the larger a catalogue, the more of it noise alone lifts
+        chance = tuning.CHANCE * len(patterns).bit_length()
+        still &= level.counts.mean > chance * level.counts.deviation
     return kept[still], level.counts[still]
 
 
@@ -146,7 +153,7 @@ def _guess_at_pairs(items: Estimates, pairs: Indices, seen: Estimates, threshold
     guess *= max(seen.mean.sum(), 0) / guess.sum()
     of_guess, of_threshold = tuning.PAIR_ERROR
     excess = seen.mean - guess
-    surprise = excess * (excess > tuning.CLEAR * seen.deviation)
+    surprise = excess * (excess > tuning.HOPE * seen.deviation)
     doubts = (of_guess * guess, of_threshold * threshold, 2 * surprise)
     return Estimates(guess, np.asarray(sum(map(np.square, doubts))))
 

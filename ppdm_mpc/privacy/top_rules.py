@@ -15,10 +15,10 @@ from ppdm_mpc.privacy import tuning
 from ppdm_mpc.privacy.accountant import Accountant, Estimates
 from ppdm_mpc.privacy.draws import Draws, Rule, implied
 from ppdm_mpc.privacy.estimates import DEVIATIONS, frequent_levels, layers_from, released
-from ppdm_mpc.privacy.horizontal import count_rows, survey_from, survey_rows, whole
+from ppdm_mpc.privacy.horizontal import count_rows, find_items, survey_from, survey_rows, whole
 from ppdm_mpc.privacy.passes import Passes
 from ppdm_mpc.privacy.rows import Site
-from ppdm_mpc.privacy.search import Counted, Survey, singles
+from ppdm_mpc.privacy.search import Counted, Survey, hopeful, singles
 from ppdm_mpc.protocols.party import Party, Progress
 
 DEFAULT_METHOD = "itemsets"
@@ -42,7 +42,7 @@ async def top_rules(
     if method != "itemsets" and most > MOST_DRAWS:
         raise LimitError(f"{method} draws at most {MOST_DRAWS:,} rules. Lower --top-rules.")
     if method == "itemsets":
-        survey = await _itemsets(party, job, accountant, len(names), asked)
+        survey = await _itemsets(party, job, accountant, len(names))
         survey = replace(survey, levels=frequent_levels(survey))
         offers = [offer for level in survey.levels for offer in _splits(level.items)]
     else:
@@ -52,17 +52,21 @@ async def top_rules(
     return outcome
 
 
-async def _itemsets(
-    party: Party, job: Job, accountant: Accountant[Site], size: int, asked: Constraints
-) -> Survey:
-    """Without a threshold, take one that the noise allows and that leaves items enough."""
+async def _itemsets(party: Party, job: Job, accountant: Accountant[Site], size: int) -> Survey:
+    """Without a threshold, take the lowest that the noise allows and that leaves few pairs."""
     if job.min_support or job.min_count:
         return await survey_rows(party, job, accountant, size)
-    rows, items = await _commonest(party, job, accountant, size, asked)
-    floor = tuning.RULE_FLOOR * accountant.deviation(1)
-    threshold = max(round(max(items.counts.mean.min() / 2, min(floor, whole(rows) / 4))), 1)
+    rows = await count_rows(party, accountant)
+    floor = min(tuning.LOW_THRESHOLD * accountant.deviation(1), whole(rows) / 4)
+    threshold = round(max(floor, tuning.RULE_SUPPORT * whole(rows), 1))
+    items = await find_items(party, accountant, size, rows, threshold)
+    most = tuning.RULE_PAIRS * max(job.top_rules or 0, tuning.RULE_PAIRS)
+    counts = np.sort(items.counts.mean.clip(0, whole(rows)))[-2000:]
+    pairs = np.outer(counts, counts / whole(rows))[np.triu_indices(len(counts), 1)]
+    if len(pairs) > most and not job.require + job.antecedent + job.consequent:
+        threshold = max(threshold, round(np.sort(pairs)[-most]))  # were the items independent
     job = replace(job, min_count=threshold, max_length=job.max_length or DEFAULT_LENGTH)
-    return await survey_from(party, job, accountant, rows, items)
+    return await survey_from(party, job, accountant, rows, items[hopeful(items.counts, threshold)])
 
 
 async def _sampled(
@@ -107,7 +111,6 @@ async def _commonest(
     party: Party, job: Job, accountant: Accountant[Site], size: int, asked: Constraints
 ) -> tuple[Estimates, Counted]:
     """The rows, and an item for each rule asked for, a window more, and those that the job names."""
-    party.seat.report(Progress("items"))
     rows, pool = await count_rows(party, accountant), (job.top_rules or 0) + tuning.WINDOW - 1
     items = Counted(singles(size), Estimates(np.zeros(size), np.zeros(size)))
     named = np.zeros(size, np.bool_)
