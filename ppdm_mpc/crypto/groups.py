@@ -48,6 +48,13 @@ FIELD = Group(_field_add, lambda total, term: _field_add(total, _P - term), _fie
 
 
 @kernel
+def field_add_at(totals: Words, places: Array, terms: Words) -> None:
+    """Add each term to the total at its place. Places may repeat."""
+    for i in range(len(terms)):
+        totals[places[i]] = (totals[places[i]] + terms[i]) % _P
+
+
+@kernel
 def field_product(left: Words, right: Words) -> Words:
     """Multiply two vectors, element by element, modulo the prime."""
     product = np.empty_like(left)

@@ -2,7 +2,7 @@
 
 The coordinator adds a private uniform r to a blind sum, so the guests read z = value + r. For each
 digit of r it deals XOR shares of a table whose bit v says whether v is below that digit. A guest
-looks up z's digit in its share, which compares up to four bits with no message.
+looks up z's digit in its share, which compares up to six bits with no message.
 
 The coordinator knows r and never sees z, since every opening is a blind sum. The guests know z,
 and r is hidden unless all of them pool their shares. A host would complete the coordinator's view,
@@ -20,7 +20,7 @@ from ppdm_mpc.protocols.party import Party
 from ppdm_mpc.protocols.secure_sum import blind_sum
 from ppdm_mpc.protocols.sharing import deal
 
-_WIDEST_DIGIT = 4
+_FEW_VALUES = 1 << 15  # up to here a round costs more than tables of 64 bits do
 
 
 class Dealer:
@@ -33,7 +33,7 @@ class Dealer:
         self, party: Party, shares: Shares, bits: int
     ) -> tuple[Planes, Planes, Planes]:
         party = party.step("leaves")
-        digits, width = _digits(bits - 1)
+        digits, width = _digits(bits - 1, widest=6 if shares.size <= _FEW_VALUES else 4)
         tables = np.zeros((digits, shares.size), ring(1 << width))
         planes = np.zeros((2 * digits + 1, *shares.shape[:-1], -(-shares.shape[-1] // 8)), np.uint8)
         if party.is_coordinator:
@@ -68,17 +68,17 @@ def _factors(party: Party, peer: int, like: Array) -> Array:
     return party.stream(party.keys.pair[peer], "factors").uniform(like.shape, like.dtype)
 
 
-def _digits(bits: int) -> tuple[int, int]:
+def _digits(bits: int, widest: int) -> tuple[int, int]:
     """How many digits, and how wide: the narrowest that keep the borrow tree shallowest."""
-    depth = (-(-bits // _WIDEST_DIGIT) - 1).bit_length()
-    width = min(max(3, -(-bits >> depth)), _WIDEST_DIGIT)  # a table fills a byte at least
+    depth = (-(-bits // widest) - 1).bit_length()
+    width = min(max(3, -(-bits >> depth)), widest)  # a table fills a byte at least
     return -(-bits // width), width
 
 
 @kernel
 def _tabulate(r: Shares, bits: int, width: int, tables: Array) -> None:
     """No digit is above the largest, so a table's last bit is free: it carries r's top bit."""
-    u = np.uint32
+    u = np.uint64
     for d in range(len(tables)):
         shift, table = d * width, tables[d]
         mask, last = u((1 << min(width, bits - 1 - shift)) - 1), u((1 << width) - 1)
@@ -90,7 +90,7 @@ def _tabulate(r: Shares, bits: int, width: int, tables: Array) -> None:
 @kernel
 def _look_up(z: Shares, bits: int, width: int, tables: Array, leader: bool) -> Planes:
     """Shares of `below` for each digit, then of `equal`, then of the top bits' XOR."""
-    u, digits = np.uint32, len(tables)
+    u, digits = np.uint64, len(tables)
     flags = np.empty((2 * digits + 1, len(z)), np.uint8)
     one, last = u(leader), u((1 << width) - 1)  # the leader alone adds public constants
     for d in range(digits):

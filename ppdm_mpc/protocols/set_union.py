@@ -2,14 +2,17 @@
 
 Names are hashed under the common key. For each hash prefix, a site submits its largest count among
 the names with that prefix, and the prefixes that pass the secret threshold are made longer, until
-a chance collision has probability under 2^-40. Each name is then the quotient of two secure sums
-in a prime field: of (random weight x name), and of (random weight).
+each has one name behind it. Holders agree on a value v when the quotient of two secure sums in a
+prime field, of (random weight x v) and of (random weight), is v; otherwise it is uniform. Two such
+quotients of full hashes test for collisions, and err with probability under 2^-40. More quotients
+then spell the names.
 
 Everyone learns the names. The sites learn which prefixes pass and the coordinator how many; one
-that leads to no name says that some rare names hash there. The weights' sum is uniform, so nobody
-learns who holds a name, or how many do. A host with the coordinator learns if anyone else does.
+that leads to no name, or a test that finds a collision, says that some rare names hash there. The
+weights' sum is uniform, so nobody learns who holds a name, or how many do. A host with the
+coordinator learns if anyone else does.
 
-Cost: a threshold for each of 6 to 20 steps, then two rounds.
+Cost: a threshold for each of 2 to 8 steps, and three rounds.
 """
 
 from collections.abc import Sequence
@@ -19,7 +22,7 @@ from hashlib import blake2b
 import numpy as np
 
 from ppdm_mpc.arrays import Array, Counts, Flags, Words
-from ppdm_mpc.crypto.groups import FIELD, field_inverse, field_product
+from ppdm_mpc.crypto.groups import FIELD, PRIME, field_add_at, field_inverse, field_product
 from ppdm_mpc.crypto.streams import prf
 from ppdm_mpc.errors import LimitError, PeerError
 from ppdm_mpc.protocols.party import Party, compute
@@ -30,9 +33,9 @@ from ppdm_mpc.protocols.threshold import counts_at_least
 MOST_NAMES = 1 << 24  # at one site
 LONGEST_NAME = 1 << 16  # bytes
 
-_SAFETY_BITS = 40
+_SPARE_BITS = 22  # beyond those that number the prefixes, before collisions are first tested for
 _FIRST_BITS = 16
-_STEP_BITS = 14  # a later step tests about 2^14 cells, which cost as much as its rounds do
+_STEP_BITS = 15  # a later step tests about 2^15 cells, which cost as much as its rounds do
 _LEAST_STEP_BITS = 4
 _CELLS_AT_ONCE = 1 << 20
 _LIMB = 7  # bytes of a name in one field element
@@ -63,7 +66,9 @@ async def _sieve(
     digests = await compute(2e3 * len(names), _digests, tuple(names))
     held = np.flatnonzero(counts.any(axis=0))
     slots, size, bits = np.zeros(len(held), np.int64), 1, 0
-    while size and 1 << bits < (size * len(party.sites) * MOST_NAMES) << _SAFETY_BITS:
+    while size and (
+        1 << bits < size << _SPARE_BITS or await _any_collision(party, digests[held], slots, size)
+    ):
         step = party.step("prefixes")
         width = max(_STEP_BITS - (size - 1).bit_length(), _LEAST_STEP_BITS)
         width = width if bits else _FIRST_BITS
@@ -85,6 +90,20 @@ async def _passing(party: Party, counts: Counts, bound: int | Array) -> Flags:
     return np.concatenate(await party.pipeline(lambda p, c: counts_at_least(p, c, bound), parts, 8))
 
 
+async def _any_collision(party: Party, digests: Words, slots: Array, size: int) -> bool:
+    """Whether some slot has two names behind it."""
+    party, hashes = party.step("collisions"), digests[:, 0]
+    if not party.is_coordinator:
+        hashes = prf(party.key(party.keys.common, "hash"), digests)[:, 0] % np.uint64(PRIME)
+    twice = np.concatenate([slots, slots + size])
+    sums = np.zeros((2, 2 * size), np.uint64)
+    weights = _weights(party, len(twice))
+    field_add_at(sums[0], twice, weights)
+    field_add_at(sums[1], twice, field_product(weights, np.tile(hashes, 2)))
+    one, other = np.split(await _quotients(party, *sums, np.ones(2 * size, np.int64)), 2)
+    return await announce(party, bool((one != other).any()), bool)
+
+
 async def _recover(party: Party, mine: dict[int, bytes], size: int) -> list[bytes]:
     """The name in each slot. Its length comes first, so that only frequent names' lengths show."""
     holds, lengths = np.zeros(size, np.bool_), np.zeros(size, np.uint64)
@@ -103,18 +122,28 @@ async def _recover(party: Party, mine: dict[int, bytes], size: int) -> list[byte
 
 
 async def _common_values(party: Party, values: Words, holds: Flags, sizes: Counts) -> Words:
-    """Runs of field elements on which their holders agree, with the holders hidden."""
+    """Announce runs of field elements on which their holders agree, with the holders hidden."""
     party = party.step("recover")
-    weights = FIELD.uniform(party.stream(party.keys.own, "weights"), holds.shape, values.dtype)
-    weights *= holds
-    terms = np.concatenate([weights, field_product(np.repeat(weights, sizes), values)])
-    total_weights, weighted = np.split(await secure_sum(party, terms, FIELD), [len(holds)])
-    if party.is_coordinator:
-        values = field_product(np.repeat(field_inverse(total_weights), sizes), weighted)
-    announced = await announce(party, values.tobytes(), bytes)
+    weights = _weights(party, len(holds)) * holds
+    weighted = field_product(np.repeat(weights, sizes), values)
+    quotients = await _quotients(party, weights, weighted, sizes)
+    announced = await announce(party, quotients.tobytes(), bytes)
     if len(announced) != values.nbytes:
         raise PeerError("The coordinator announced the wrong number of item names.")
     return np.frombuffer(announced, np.uint64)
+
+
+async def _quotients(party: Party, weights: Words, weighted: Words, sizes: Counts) -> Words:
+    """At the coordinator, each run's weighted sums divided by its sum of weights."""
+    totals = await secure_sum(party, np.concatenate([weights, weighted]), FIELD)
+    weights, weighted = np.split(totals, [len(weights)])
+    if not party.is_coordinator:
+        return weighted
+    return field_product(np.repeat(field_inverse(weights), sizes), weighted)
+
+
+def _weights(party: Party, size: int) -> Words:
+    return FIELD.uniform(party.stream(party.keys.own, "weights"), (size,), np.dtype(np.uint64))
 
 
 @lru_cache(maxsize=4)  # they need no key, so a site's next job finds them ready

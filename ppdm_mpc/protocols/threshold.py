@@ -6,7 +6,8 @@ many values to a machine word. A gate opens only values masked by a fresh triple
 Every party learns the answer. `party.gates` supplies the leaves and the triples, and says who must
 collude to learn more.
 
-Cost with a dealer: 3 rounds for margins of up to 9 bits, 4 up to 17, and 5 up to 33.
+Cost with a dealer: 3 rounds for margins of up to 9 bits, 4 up to 17, and 5 up to 33; for a
+small batch, 2 rounds up to 7 bits, 3 up to 13, and 4 up to 25.
 """
 
 import numpy as np

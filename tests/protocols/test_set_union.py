@@ -40,6 +40,15 @@ def test_names_that_collide_by_chance_stay_unnamed():
     assert not any(b"rare " in message.payload for message in network.transcript)
 
 
+def test_a_rare_name_under_a_frequent_prefix_neither_shows_nor_spoils_it(monkeypatch):
+    monkeypatch.setattr("ppdm_mpc.protocols.set_union._SPARE_BITS", 1)
+    frequent = {f"often {i}": 5 for i in range(300)}
+    rare = [{f"rare {site} {i}": 1 for i in range(5000)} for site in range(2)]
+    network = Network(record=True)
+    assert union([frequent | rare[0], rare[1]], 5, network) == sorted(frequent)
+    assert len({m.step.split("/")[2] for m in network.transcript if "collisions" in m.step}) > 1
+
+
 @given(st.lists(st.integers(1, PRIME - 1) | st.sampled_from([1, PRIME - 1, 2**31]), min_size=1))
 def test_field_arithmetic_agrees_with_python(values):
     x = np.array(values, np.uint64)

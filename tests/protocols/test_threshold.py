@@ -18,11 +18,12 @@ def shared(values, sites, dtype):
     return shares
 
 
-@pytest.mark.parametrize("bits", [*range(2, 19), 25, 32, 33, 47, 63])
-def test_signs_are_exact_at_every_width(bits):
+@pytest.mark.parametrize("size", [751, 33_001])  # small batches get wider digits
+@pytest.mark.parametrize("bits", [*range(2, 19), 25, 26, 32, 33, 47, 63])
+def test_signs_are_exact_at_every_width(bits, size):
     reach, rng = 2 ** (bits - 1), np.random.default_rng(bits)
     edges = np.repeat([1 - reach, -1, 0, 1, reach - 1], 50)
-    values = np.concatenate([edges, rng.integers(1 - reach, reach, 751)])
+    values = np.concatenate([edges, rng.integers(1 - reach, reach, size)])
     shares = shared(values, 3, ring(margin_bits(reach)))
     hosts = [bits % 3] * (bits % 2)
     for passed in run_in_memory(lambda p: at_least(p, shares[p.index], 0, reach), 3, hosts=hosts):
