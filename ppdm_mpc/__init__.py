@@ -19,12 +19,13 @@ _HOMES = {
     "hide": "hiding.hide",
     "load": "results.folder",
 }
-__all__ = sorted([*_HOMES, "toolkit"])
+_MODULES = ("lab", "toolkit")
+__all__ = sorted([*_HOMES, *_MODULES])
 
 
 def __getattr__(name: str) -> Any:
-    if name == "toolkit":
-        return import_module(f"{__name__}.toolkit")
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

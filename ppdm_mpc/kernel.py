@@ -12,6 +12,7 @@ import numba
 from filelock import FileLock
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,7 +32,14 @@ def kernel(function: F) -> F:
         with global_compiler_lock, FileLock(Path(dispatcher.stats.cache_path, name)):
             return compile_alone(signature)
 
+    def load(signature: Any, context: Any) -> Any:
+        # Numba would first import all that it takes to compile, which costs a quarter of a second.
+        rtsys.initialize(context)
+        with dispatcher._cache._guard_against_spurious_io_errors():
+            return dispatcher._cache._load_overload(signature, context)
+
     dispatcher.compile = compile_once
+    dispatcher._cache.load_overload = load
     return cast(F, dispatcher)
 
 

@@ -33,7 +33,7 @@ class Dealer:
         self, party: Party, shares: Shares, bits: int
     ) -> tuple[Planes, Planes, Planes]:
         party = party.step("leaves")
-        digits, width = _digits(bits - 1, widest=6 if shares.size <= _FEW_VALUES else 4)
+        digits, width = digits_of(bits - 1, widest=6 if shares.size <= _FEW_VALUES else 4)
         tables = np.zeros((digits, shares.size), ring(1 << width))
         planes = np.zeros((2 * digits + 1, *shares.shape[:-1], -(-shares.shape[-1] // 8)), np.uint8)
         if party.is_coordinator:
@@ -68,7 +68,7 @@ def _factors(party: Party, peer: int, like: Array) -> Array:
     return party.stream(party.keys.pair[peer], "factors").uniform(like.shape, like.dtype)
 
 
-def _digits(bits: int, widest: int) -> tuple[int, int]:
+def digits_of(bits: int, widest: int) -> tuple[int, int]:
     """How many digits, and how wide: the narrowest that keep the borrow tree shallowest."""
     depth = (-(-bits // widest) - 1).bit_length()
     width = min(max(3, -(-bits >> depth)), widest)  # a table fills a byte at least
