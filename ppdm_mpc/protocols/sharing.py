@@ -89,7 +89,8 @@ async def keep_where(party: Party, flags: Planes, shares: Shares) -> Shares:
     hidden = await hide(party, shares, party.sites)
     flag, product = await deal(party, np.stack([flips, flips * hidden]), party.sites)
     kept = product - flag * hidden
-    return np.where(flips, shares - kept, kept)
+    chosen: Shares = np.where(flips, shares - kept, kept)
+    return chosen
 
 
 async def widen(party: Party, shares: Shares, dtype: np.dtype[Any]) -> Shares:

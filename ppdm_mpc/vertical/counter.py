@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ppdm_mpc.arrays import Flags
+from ppdm_mpc.arrays import Flags, Indices
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.data.transactions import Transactions
 from ppdm_mpc.job import Job
@@ -23,15 +23,19 @@ async def vertical_counter(
     threshold, dtype = threshold_for(rows.joined), job_ring(job, rows.size)
     party.seat.report(Progress("items"))
     listing = await list_items(party, job, data, data.supports >= threshold)
-    factors = await compute(
-        20 * len(data.items), Factors.of, party, data, rows, listing.places, listing.owners
-    )
+    factors = await lay_out(party, data, rows, listing.places, listing.owners)
     products = Products(party, job, factors, dtype)
     frequent = await frequent_in_join(party, products, rows, len(listing.owners), threshold)
     named = await name_items(party, job, data, listing, frequent)
     party.seat.report(Progress("items", found=len(named.names)))
     products.keep(named.places)
     return Counter(named.names, rows.joined, threshold, products.shares, dtype, named.owners)
+
+
+async def lay_out(
+    party: Party, data: Transactions, rows: Rows, places: Indices, owners: Indices
+) -> Factors:
+    return await compute(20 * len(data.items), Factors.of, party, data, rows, places, owners)
 
 
 async def frequent_in_join(

@@ -11,6 +11,7 @@ import numpy as np
 from ppdm_mpc.arrays import Array, Counts, Flags, Indices, Words
 from ppdm_mpc.counting.distinct import number_tags
 from ppdm_mpc.data.transactions import Transactions
+from ppdm_mpc.errors import LimitError
 from ppdm_mpc.kernel import kernel
 from ppdm_mpc.protocols.party import Party
 from ppdm_mpc.vertical.rows import Rows, bits_at, words_for
@@ -18,6 +19,8 @@ from ppdm_mpc.vertical.rows import Rows, bits_at, words_for
 # The public items are factors 0, 1, ... These two stand at the end of every array of factors.
 JOINED = -2  # the slots at which every site has a row
 NONE = -1  # no factor; among a site's own bits, the slots at which it has a row
+
+MOST_BITS = 1 << 36  # items times slots
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +36,11 @@ class Factors:
         cls, party: Party, data: Transactions, rows: Rows, places: Indices, owners: Array
     ) -> "Factors":
         """`places` maps this site's own items to the public ones, or to -1."""
+        if len(owners) * rows.size > MOST_BITS:
+            raise LimitError(
+                f"{len(owners):,} items over {rows.size:,} rows pass the limit of {MOST_BITS:,} "
+                "cells. Raise the threshold, or give a --catalogue."
+            )
         bits = np.zeros((len(owners) + 2, words_for(rows.size)), np.uint64)
         _place_bits(data.offsets, data.items, places, rows.slots, bits)
         bits[JOINED], bits[NONE] = rows.present, bits_at(rows.slots, rows.size)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.data.read import read
-from ppdm_mpc.errors import InputError
+from ppdm_mpc.errors import InputError, LimitError
 from ppdm_mpc.job import Job
 from ppdm_mpc.mining import candidates
 from ppdm_mpc.net.memory import Network
@@ -18,6 +18,7 @@ from ppdm_mpc.pipeline.holding import Holding
 from ppdm_mpc.pipeline.run import run_job
 from ppdm_mpc.pipeline.simulate import simulate
 from ppdm_mpc.protocols.in_memory import run_in_memory
+from ppdm_mpc.vertical import factors
 from ppdm_mpc.vertical import rows as vertical_rows
 from tests import oracle
 from tests.jobs import written
@@ -231,3 +232,9 @@ def test_the_top_k_of_a_join_has_its_ties():
     counts = oracle.frequent(joined(sites), 1)
     least = sorted(counts.values())[-20]
     assert oracle.found(mine(sites, top_k=20)) == {s: n for s, n in counts.items() if n >= least}
+
+
+def test_too_many_cells_are_refused_before_any_is_laid_out(monkeypatch):
+    monkeypatch.setattr(factors, "MOST_BITS", 5)
+    with pytest.raises(LimitError, match=r"3 items over 2 rows .* Raise the threshold"):
+        mine([{1: "ab", 2: "ab"}, {1: "x", 2: "x"}], min_count=2)
