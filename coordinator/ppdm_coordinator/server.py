@@ -84,7 +84,7 @@ def _bind(server: grpc.aio.Server, address: str, credentials: grpc.ServerCredent
 
 
 def _metrics(roster: Roster, sites: Attendance, jobs: Jobs, service: Service) -> Iterator[Metric]:
-    states = [ticket.status.state for ticket in list(jobs.open.values())]
+    states: list[int] = [ticket.status.state for ticket in list(jobs.open.values())]
     unfinished = {name.lower(): states.count(s) for name, s in pb.State.items() if s < pb.DONE}
     online = {name: float(name in sites.online) for name in sites.names}
     expiries = {member.name: member.expires.timestamp() for member in roster.members}

@@ -1,5 +1,7 @@
 """`ppdm mine`: run a job, on a local cluster or on a deployed consortium."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -91,7 +93,10 @@ def mine_locally(
     """Without a folder, it is a dry run."""
     from ppdm_mpc.cluster.local import LocalCluster
 
-    with LocalCluster(files, coordinator_at=coordinator_at) as cluster:
+    atexit.register(gc.freeze)  # or Python spends a tenth of a second on the libraries' cycles
+    with LocalCluster(
+        files, coordinator_at=coordinator_at, min_confidence=job.min_confidence
+    ) as cluster:
         if out is None:
             return _show_verdicts(job, cluster.verdicts(job, data))
         result = cluster.run(job, data, watch=display.watch)

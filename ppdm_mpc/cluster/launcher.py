@@ -22,8 +22,9 @@ from ppdm_mpc.cluster.launch import Part, Plan
 
 # The library imports neither service; it only starts them.
 _SERVICES = {"coordinator": "ppdm_coordinator.local", "site": "ppdm_site.local"}
+# Not the dealer's, which have a version for each width of ring, and a job needs few of them.
 _USUAL_KERNELS = (
-    *("crypto.groups", "protocols.dealer", "mining.candidates"),
+    *("crypto.groups", "mining.candidates"),
     *("counting.bitmaps", "counting.occurrences", "data.grouping"),
 )
 _CAN_FORK = sys.platform == "linux"  # macOS's system libraries do not survive it

@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
 from ppdm_mpc.cluster.keywords import check_keywords, split_options
@@ -92,6 +93,13 @@ class LocalCluster:
         from ppdm_mpc.consortium.identity import Identity
         from ppdm_mpc.consortium.roster import Roster
 
+        # What the result will need costs no time now, and later it would.
+        for name in (
+            "folder",
+            "summary",
+            *["rulebook"] * bool(self._defaults.get("min_confidence")),
+        ):
+            import_module(f"ppdm_mpc.results.{name}")
         crew = self._crew = Crew(self._launch)
         analyst = Identity.create("analyst", "analyst", "analyst")
         cards = crew.collect(Card, [_COORDINATOR, *self.sites])

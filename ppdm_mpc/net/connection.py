@@ -66,7 +66,7 @@ class Connection:
         """Carry frames both ways, and greet on the first lane, until either comes to an end."""
         tasks = list(map(asyncio.create_task, [self._read(read), self._write(write), greeting]))
         try:
-            await asyncio.wait([*tasks, self._ended], return_when=asyncio.FIRST_COMPLETED)
+            await _first_of(*tasks, self._ended)
         finally:
             for task in tasks:
                 task.cancel()
@@ -119,7 +119,7 @@ async def unless(work: Coroutine[Any, Any, R], alarms: Iterable["asyncio.Future[
     """Do the work, but stop it as soon as one of the alarms holds an error, and raise that."""
     task, alarms = asyncio.create_task(work), list(alarms)
     try:
-        await asyncio.wait([task, *alarms], return_when=asyncio.FIRST_COMPLETED)
+        await _first_of(task, *alarms)
         if task.done():
             return task.result()
         raise next(alarm.result() for alarm in alarms if alarm.done())
@@ -137,3 +137,7 @@ async def within(seconds: float | None, work: Coroutine[Any, Any, R], error: Ppd
         if deadline.expired():
             raise error from None
         raise
+
+
+async def _first_of(*futures: "asyncio.Future[Any]") -> None:
+    await asyncio.wait(futures, return_when=asyncio.FIRST_COMPLETED)
