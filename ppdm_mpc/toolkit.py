@@ -64,7 +64,7 @@ def set_union(
     sets: Sequence[Iterable[str | int]], *, min_sites: int = 1, network: Network | None = None
 ) -> set[str | int]:
     """The members that at least `min_sites` sites hold. Nobody learns who holds one."""
-    names = _members(sets)
+    names = members_of(sets)
     if not 1 <= _whole(min_sites, "min_sites") <= len(sets):
         raise InputError(f"min_sites must be from 1 to the number of sites, {len(sets)}.")
 
@@ -79,7 +79,7 @@ def intersection_size(
     sets: Sequence[Iterable[str | int]], *, network: Network | None = None
 ) -> int:
     """How many members every site holds. Nobody learns which."""
-    ids = list(map(alignment.Ids.of, _members(sets)))
+    ids = list(map(alignment.Ids.of, members_of(sets)))
     return run_in_memory(
         lambda party: alignment.align(party, ids[party.index]), len(sets), network=network
     )[COORDINATOR].shared
@@ -132,7 +132,7 @@ def _integers(arrays: Sequence[ArrayLike]) -> tuple[tuple[int, ...], list[Words]
     return given[0].shape, [*terms, np.zeros_like(terms[0])]
 
 
-def _members(sets: Sequence[Iterable[str | int]]) -> list[list[str]]:
+def members_of(sets: Sequence[Iterable[str | int]]) -> list[list[str]]:
     """Each party's members as text, which tells 7 from "7"; the coordinator's last."""
     _check_sites(sets)
     if any(isinstance(own, str | bytes) or not isinstance(own, Iterable) for own in sets):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from itertools import combinations
 
+import numpy as np
 import polars as pl
 
 from ppdm_mpc.data.dataset import Dataset
@@ -16,6 +17,19 @@ def frame(columns, rows):
     """A row is a sequence of cells, such as "au" for the cells a and u."""
     schema = dict.fromkeys(columns.split(), pl.String)
     return pl.DataFrame(list(map(list, rows)), schema=schema, orient="row")
+
+
+def random_star(rng, facts):
+    def table(columns, keys):
+        cells = rng.choice(["u", "v"], (len(keys), 2), p=[0.7, 0.3]).tolist()
+        return frame(columns, [[*key, *row] for key, row in zip(keys, cells, strict=True)])
+
+    references = np.stack([rng.geometric(0.15, facts), rng.integers(1, 13, facts)], 1).astype(str)
+    return [
+        table("who what f g", references.tolist()),
+        table("who p q", [[str(key)] for key in range(2, 30)]),
+        table("what x y", [[str(key)] for key in range(1, 12)]),
+    ], ["who", "what"]
 
 
 def holdings(frames, minimums=None):

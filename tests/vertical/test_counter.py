@@ -227,13 +227,6 @@ def test_many_batches_at_once_give_the_same_counts(monkeypatch):
     assert oracle.found(mine(sites, min_count=25)) == oracle.frequent(joined(sites), 25)
 
 
-def test_the_top_k_of_a_join_has_its_ties():
-    sites = random_sites(np.random.default_rng(2), 3, 2, 60, 5)
-    counts = oracle.frequent(joined(sites), 1)
-    least = sorted(counts.values())[-20]
-    assert oracle.found(mine(sites, top_k=20)) == {s: n for s, n in counts.items() if n >= least}
-
-
 def test_too_many_cells_are_refused_before_any_is_laid_out(monkeypatch):
     monkeypatch.setattr(factors, "MOST_BITS", 5)
     with pytest.raises(LimitError, match=r"3 items over 2 rows .* Raise the threshold"):

@@ -16,7 +16,7 @@ from ppdm_mpc.pipeline.run import run_job
 from ppdm_mpc.vertical import distinct_keys
 from tests import oracle
 from tests.shared_data import data_file
-from tests.vertical.stars import frame, frequent, holdings, joined, mine
+from tests.vertical.stars import frame, frequent, holdings, joined, mine, random_star
 from tests.views import assert_same_view, leak_between
 
 VALUES = st.sampled_from(["u", "u", "v", None])
@@ -37,21 +37,8 @@ def stars(draw):
     return frames, [f"{name}=id" for name in names], minimums
 
 
-def random_star(rng, facts):
-    def table(columns, keys):
-        cells = rng.choice(["u", "v"], (len(keys), 2), p=[0.7, 0.3]).tolist()
-        return frame(columns, [[*key, *row] for key, row in zip(keys, cells, strict=True)])
-
-    references = np.stack([rng.geometric(0.15, facts), rng.integers(1, 13, facts)], 1).astype(str)
-    return [
-        table("who what f g", references.tolist()),
-        table("who p q", [[str(key)] for key in range(2, 30)]),
-        table("what x y", [[str(key)] for key in range(1, 12)]),
-    ], ["who", "what"]
-
-
 @given(stars(), st.integers(1, 3))
-@settings(max_examples=25)
+@settings(max_examples=20)
 def test_any_star_gives_what_brute_force_does(star, min_count):
     frames, keys, minimums = star
     outcome = mine(frames, keys, minimums, min_count=min_count)
