@@ -9,6 +9,20 @@ from ppdm_mpc.job import Job
 
 _ROWS_AND_IDS = "The other sites' rows and ids."
 _NO_MORE = "Nothing beyond what each learns alone."
+_PUBLIC_IN_JOINS = {
+    "vertical": [
+        "Which site owns each frequent item, and how many of a site's items are frequent in its "
+        "own rows.",
+        "Whether all sites hold the same ids, and whether a site's data is as in an earlier job.",
+    ],
+    "star": [
+        "Which site owns each frequent item, and how many of the facts' items are frequent in "
+        "their own table.",
+        "The number of facts, and whether enough distinct keys join.",
+        "How many of a dimension's items have its minimum count, and their entries, rounded up to "
+        "a power of two.",
+    ],
+}
 
 
 def who_learns_what(
@@ -42,14 +56,7 @@ def _public(job: Job) -> list[str]:
     rules = " and tested rules" * (job.release == "patterns" and job.min_confidence is not None)
     learned = [f"The job, the number of rows, and which {patterns}{rules} pass."]
     if job.partition != "horizontal":
-        learned.append(
-            "Which site owns each frequent item, and how many of a site's items are frequent in "
-            "its own rows."
-        )
-    if job.partition == "vertical":
-        learned.append("Whether all sites hold the same ids.")
-    if job.partition == "star":
-        learned.append("How many rows each table has, and whether enough distinct keys join.")
+        learned += _PUBLIC_IN_JOINS[job.partition]
     return [
         *learned,
         "Each site's minimum count, and whether its names and layout match the others'.",
