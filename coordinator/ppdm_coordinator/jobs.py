@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ppdm_coordinator.attendance import Attendance
 from ppdm_coordinator.meter import Meter
 from ppdm_coordinator.store import Store
-from ppdm_coordinator.ticket import CancelledJobError, Ticket
+from ppdm_coordinator.ticket import Ticket
 from ppdm_mpc.cluster.attempt import Attempt
 from ppdm_mpc.cluster.logs import log, log_fault
 from ppdm_mpc.codec import decode, encode
@@ -102,7 +102,7 @@ class Jobs:
         except Exception as error:
             if not isinstance(error, PpdmError):
                 log_fault(error, job=ticket.status.id)
-            state = pb.CANCELLED if isinstance(error, CancelledJobError) else pb.FAILED
+            state = pb.CANCELLED if ticket.cancelled.done() else pb.FAILED
             status = _ending(ticket, state, failure_of(error))
             try:
                 self._put_away(ticket, status)

@@ -10,10 +10,6 @@ from ppdm_mpc.protocols.party import Progress
 _NEWS_SECONDS = 0.1  # between updates to one follower
 
 
-class CancelledJobError(PpdmError):
-    """The analyst no longer wants the result."""
-
-
 class Ticket:
     def __init__(self, analyst: str, status: pb.JobStatus) -> None:
         self.analyst = analyst
@@ -41,7 +37,7 @@ class Ticket:
 
     def cancel(self) -> None:
         if not self.cancelled.done():
-            self.cancelled.set_result(CancelledJobError("The analyst cancelled the job."))
+            self.cancelled.set_result(PpdmError("The analyst cancelled the job."))
 
     async def follow(self) -> AsyncIterator[pb.JobStatus]:
         while not self.ended.done():

@@ -50,6 +50,7 @@ class Agent:
         self._pause = _FIRST_PAUSE
         self._audit_grew = asyncio.Event()
         self._endings: Counter[str] = Counter(done=0, failed=0, refused=0)
+        self._reading: asyncio.Task[dict[str, str]] | None = None
         self._work: set[asyncio.Task[None]] = set()
 
     async def serve(self) -> None:
@@ -111,6 +112,12 @@ class Agent:
                 await lane.tell(pb.Head(audit_head=(given := head)))
             await self._audit_grew.wait()
 
+    async def _check_up(self) -> dict[str, str]:
+        """Any member can ask, so those who ask during a reading share it."""
+        if self._reading is None or self._reading.done():
+            self._reading = asyncio.create_task(asyncio.to_thread(self._gate.datasets))
+        return await asyncio.shield(self._reading)
+
     async def _answer(self, connection: Connection, lane: Lane) -> None:
         part = Participation(self._roster, self._identity, self._gate, lane, self._audit_grew.set)
         try:
@@ -119,8 +126,7 @@ class Agent:
                 if request.HasField("offer"):
                     await part.consider(request.offer, self._on_error)
                 else:
-                    clock, reading = time.time(), asyncio.to_thread(self._gate.datasets)
-                    datasets = await unless(reading, [lane.broken])
+                    clock, datasets = time.time(), await unless(self._check_up(), [lane.broken])
                     await lane.tell(pb.Checkup(clock=clock, datasets=datasets))
         except Exception as error:
             part.log_failure(error)

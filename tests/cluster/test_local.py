@@ -173,7 +173,7 @@ def test_a_script_with_no_main_guard_leaves_nothing_however_it_ends(tmp_path, ho
     assert not Path(folder).exists()
 
 
-def test_fifty_sites():
+def test_a_cluster_may_have_fifty_sites():
     rows = [[["a", "b"], ["a", f"own{site}"]] for site in range(50)]
     with ppdm.LocalCluster(rows) as cluster:
         result = cluster.mine(min_count=50)

@@ -47,9 +47,9 @@ class Running:
         self._begin("hub", server.serve(self.roster, *arguments))
         self.roster = replace(self.roster, address=f"127.0.0.1:{ports.get(timeout=60)}")
 
-    def gate(self, site, policy="", dataset="data", roster=None):
+    def gate(self, site, policy="", dataset="data", roster=None, suffix=".dat"):
         config = self.folder / f"{site}.toml"
-        config.write_text(f'[datasets.{dataset}]\npath = "{site}.dat"\n{policy}')
+        config.write_text(f'[datasets.{dataset}]\npath = "{site}{suffix}"\n{policy}')
         state = self.folder / site
         return Gatekeeper(roster or self.roster, self.members[site], load_config(config), state)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.delay import Relay
-from ppdm_coordinator import attendance, jobs
+from ppdm_coordinator import jobs
 from ppdm_mpc.cluster.survey import survey
 from ppdm_mpc.errors import InputError, LimitError, PpdmError, RefusedError, UnreachableError
 from ppdm_mpc.net.lane import Lane
@@ -178,9 +178,20 @@ def test_a_removed_member_is_shut_out_and_results_outlast_a_restart(tmp_path):
             running.client("rival", earlier).jobs()
 
 
-def test_a_stars_sites_are_ordered_by_the_keys_that_they_publish():
-    published = {"planes": "TailNum", "airports": "faa", "flights": ""}
-    order = attendance._star_order(published, ["dest=faa", "tailnum"])
-    assert order == ["flights", "airports", "planes"]
-    with pytest.raises(InputError, match=r"airports \(faa\)"):
-        attendance._star_order(published, ["tailnum"])
+def test_a_stars_sites_are_ordered_by_the_keys_that_they_publish(tmp_path):
+    tables = {
+        "a": ("id,plan\n" + "".join(f"{n},gold\n" for n in range(120)), 'key = "id"'),
+        "b": ("code,town\n" + "".join(f"{n},Ely\n" for n in range(120)), 'key = "code"'),
+        "c": ("who,shop,paid\n" + "".join(f"{n},{n},card\n" for n in range(120)), ""),
+    }
+    with Running(tmp_path) as running:
+        for site, (text, key) in tables.items():
+            (tmp_path / f"{site}.csv").write_text(text)
+            policy = f'{key}\nlayout = "table"\npartition = "star"'
+            running.start_site(site, running.gate(site, policy, suffix=".csv"))
+        star = {"partition": "star", "min_count": 50}
+        result = running.analyst.mine(key=["shop=code", "who=ID"], **star)
+        assert result.record.sites == ("c", "b", "a")
+        assert result.itemsets["count"].to_list() == [120] * 7
+        with pytest.raises(InputError, match=r"b \(code\)"):
+            running.analyst.mine(key=["who=id"], **star)
