@@ -1,8 +1,8 @@
 """Sites on a started local cluster that has read and aligned its rows, from `mine()` to the
-finished itemsets frame; the best of three runs. Item i is at site i mod the number of sites. SPU
-starts from aligned rows too, on loopback without TLS, with the faster of SEMI2K and ABY3; its time
-leaves out compilation. Bytes are payloads for ppdm, and socket writes for SPU. Alignment is timed
-apart, on shuffled ids of which each site shares nine tenths with the other.
+finished itemsets frame; the best of up to three runs. Item i is at site i mod the number of sites.
+SPU starts from aligned rows too, on loopback without TLS, with the faster of SEMI2K and ABY3; its
+time leaves out compilation. Bytes are payloads for ppdm, and socket writes for SPU. Alignment is
+timed apart, on shuffled ids of which each site shares nine tenths with the other.
 
 A star job includes its alignment. It is compared with a vertical job on the same data, already
 joined and aligned, with the same columns at the same sites. A local cluster has no minimum on
@@ -26,6 +26,7 @@ from ppdm_mpc.pipeline.holding import Holding
 from ppdm_mpc.pipeline.simulate import simulate
 
 CASES = {"chess": "medium", "retail": "easy"}
+SPLITS = [(2, 0), (2, 100), (3, 0), (5, 0), (5, 100)]  # sites, and ids that only one of them has
 STARS = {
     "nycflights13": {
         "flights_2013_01.csv.gz": "tailnum dest carrier origin hour",
@@ -83,7 +84,7 @@ def against_spu(quick: bool) -> Iterator[Row]:
         min_count, file = inputs.threshold(name, level), DATA / known(name)["file"]
         case, wanted = f"{name} at {min_count}", known(name)["thresholds"][level]["frequent"]
         options = {"partition": "vertical", "id": "id", "item": "item", "min_count": min_count}
-        for sites, strays in [(2, 0), (2, 100), (3, 0), (5, 0), (5, 100)]:
+        for sites, strays in SPLITS:
             seconds, result = warm(by_item(name, sites, strays), **options)
             assert len(result.itemsets) == wanted
             sent, label = result.record.bytes_sent / 1e6, f"{case}, {sites} sites"
@@ -116,14 +117,14 @@ def with_alignment(quick: bool) -> Iterator[Row]:
             yield Row(f"a first job on {ids:,} ids, with reading", seconds, note=note)
 
 
-def star_of(dataset: str) -> tuple[list[pl.DataFrame], dict[str, Any]]:
+def star_of(dataset: str, support: str) -> tuple[list[pl.DataFrame], dict[str, Any]]:
     """The tables and the job's options. Each table's keys are its first columns."""
     tables = [
         pl.read_csv(DATA / dataset / file, infer_schema=False, null_values="NA").select(c.split())
         for file, c in STARS[dataset].items()
     ]
     keys = [f"{tables[0].columns[i]}={table.columns[0]}" for i, table in enumerate(tables[1:])]
-    return tables, {"partition": "star", "key": keys, "min_support": "1%"}
+    return tables, {"partition": "star", "key": keys, "min_support": support}
 
 
 def already_joined(tables: list[pl.DataFrame]) -> list[pl.DataFrame]:
@@ -136,23 +137,23 @@ def already_joined(tables: list[pl.DataFrame]) -> list[pl.DataFrame]:
 
 
 def stars(quick: bool) -> Iterator[Row]:
-    for dataset, copies in [("chinook", 1), *(("nycflights13", n) for n in (1, 4, 16))]:
-        if quick and copies > 1:
-            break
-        tables, options = star_of(dataset)
-        tables[0], repeats = pl.concat([tables[0]] * copies), 3 if copies == 1 else 1
+    cases = [("chinook", "1%", 1), ("nycflights13", "1%", 1)]
+    cases += [("nycflights13", "15%", copies) for copies in (4, 16, 64) if not quick]
+    for dataset, support, copies in cases:
+        tables, options = star_of(dataset, support)
+        tables[0], repeats = pl.concat([tables[0]] * copies), 2 if copies == 1 else 1
         data = {"layout": "table", "categories": ["year", "hour"] if dataset != "chinook" else []}
         seconds, star = warm(tables, repeats, **data | options)
-        vertical = {"partition": "vertical", "id": "id", "min_support": options["min_support"]}
+        vertical = {"partition": "vertical", "id": "id", "min_support": support}
         peer, joined = warm(already_joined(tables), repeats, **data | vertical)
         assert star.itemsets.equals(joined.itemsets)
         note = f"{len(star.itemsets):,} itemsets, {star.record.bytes_sent / 1e6:,.0f} MB"
-        case = f"{dataset} at 1%, {len(tables[0]):,} facts"
+        case = f"{dataset} at {support}, {len(tables[0]):,} facts"
         yield Row(case, seconds, peer, "vertical", at_most=5, note=note)
 
 
 def with_key_minimum() -> Iterator[Row]:
-    frames, options = star_of("nycflights13")
+    frames, options = star_of("nycflights13", "5%")
     tables = [read(frame, ppdm.Dataset.of(layout="table"), partition="star") for frame in frames]
 
     def cost(planes: int) -> tuple[float, int]:
@@ -162,7 +163,7 @@ def with_key_minimum() -> Iterator[Row]:
         return seconds, network.bytes_sent
 
     _, (peer, _), (seconds, sent) = cost(1), cost(1), cost(10)
-    case = "nycflights13 at 1%, with at least 10 planes behind an itemset"
+    case = "nycflights13 at 5%, with at least 10 planes behind an itemset"
     yield Row(case, seconds, peer, "no minimum", note=f"{sent / 1e6:,.0f} MB")
 
 
