@@ -41,6 +41,11 @@ CLASHES = (
         "exact counts are needed",
     ),
     Clash(
+        ("--taxonomy",),
+        (_NOISY, *_NOISE),
+        "a row would spend its share of the budget again on each item's groups",
+    ),
+    Clash(
         ("--top-rules", "--rule-method"),
         (_VERTICAL, "--sequences", _MAXIMAL),
         "top rules are sampled from whole, unordered rows",

@@ -44,26 +44,29 @@ class Ranking:
 
     def grow(self, survivors: Batch, _extended: Flags) -> Frontier:
         singles = self.start.grow(survivors)
-        return singles if self.is_plain and not len(self.constraints.kin) else _Pairs(self, singles)
+        return singles if self.is_plain and not len(self.constraints.kin) else _Short(self, singles)
 
 
 @dataclass(frozen=True)
-class _Pairs:
-    """A pair that is left out here is in no longer candidate either."""
+class _Short:
+    """Pairs and triples. Any two items of a longer candidate are in a subset that has passed."""
 
     ranking: Ranking
-    singles: Apriori
+    below: Apriori
 
     def batches(self) -> Iterator[Batch]:
         ranking = self.ranking
-        for pairs in self.singles.batches():
-            anchored = pairs[ranking.anchors[pairs.prefixes[pairs.parent, 0]]]
-            useful = anchored[~ranking.constraints.are_kin(*ranking.items[anchored.items()].T)]
-            if len(useful):
+        for batch in self.below.batches():
+            anchored = batch[ranking.anchors[batch.prefixes[batch.parent, 0]]]
+            last_two = ranking.items[anchored.items()[:, -2:]]
+            if len(useful := anchored[~ranking.constraints.are_kin(*last_two.T)]):
                 yield useful
 
-    def grow(self, survivors: Batch, _extended: Flags) -> Apriori:
-        pairs = self.singles.grow(survivors)
-        first, second = self.ranking.demands[pairs.items].T
-        without_anchor = np.where(first == second, pairs.subsets[:, 0], np.int32(EXEMPT))
-        return replace(pairs, subsets=np.column_stack([without_anchor, pairs.subsets[:, 1]]))
+    def grow(self, survivors: Batch, _extended: Flags) -> Frontier:
+        level = self.below.grow(survivors)
+        if survivors.length > 2:
+            return level
+        first, second = self.ranking.demands[level.items].T
+        without_anchor = np.where(first == second, level.subsets[:, 0], np.int32(EXEMPT))
+        subsets = np.column_stack([without_anchor, level.subsets[:, 1]])
+        return _Short(self.ranking, replace(level, subsets=subsets))

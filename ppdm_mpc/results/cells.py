@@ -34,7 +34,8 @@ class Census:
         """How many rules the reported itemsets can form, whatever their confidence."""
         splits = 2.0**self.patterns.length - 2
         positive = splits[self.patterns.reported].sum()
-        negative = splits[1:][self.patterns.count[1:] != UNKNOWN].sum() if self.negative else 0
+        lengths = self.patterns.length[self.patterns.reported]
+        negative = ((lengths == 1).sum() - lengths).sum() if self.negative else 0
         return float(max(1, positive + negative))
 
 

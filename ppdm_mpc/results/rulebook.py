@@ -190,7 +190,11 @@ class Rulebook:
         reported = patterns.reported
         yield from mining.generate(patterns, replace(search, itemsets=search.itemsets & reported))
         if self.job.negative:
-            left, right = search.antecedents & reported, search.consequents & reported
+            # The job opened what rules with one item on the right need, at its own confidence.
+            left = search.antecedents & reported
+            right = search.consequents & reported & (patterns.length == 1)
+            least = max(search.confidence, self.job.min_confidence or 0)
+            search = replace(search, confidence=Fraction(least))
             negative = replace(search, antecedents=left, consequents=right, negated=True)
             yield from mining.generate(patterns, negative)
 

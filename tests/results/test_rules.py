@@ -155,7 +155,7 @@ def test_negative_rules_agree_with_brute_force(rows, min_count, confidence):
     assert sides_in(rules.filter(negated=True)) == {
         (x, y)
         for x, y in oracle.rules(counts, 0)
-        if x in frequent and y in frequent
+        if x in frequent and y in frequent and len(y) == 1
         if counts[x] - counts[x | y] >= max(min_count, Fraction(confidence) * counts[x])
     }
     for rule in rules.filter(negated=True).to_dicts():
