@@ -31,9 +31,7 @@ class Network:
 
     async def deliver(self, message: Message) -> None:
         self.bytes_sent += len(message.payload)
-        if self._record:
-            self.transcript.append(message)
-        self._queues[message.sender, message.recipient, message.step].put_nowait(message.payload)
+        self._hand_over(message)
 
     async def collect(self, sender: int, recipient: int, step: str) -> bytes:
         queue = self._queues[sender, recipient, step]
@@ -41,6 +39,11 @@ class Network:
         if queue.empty():
             del self._queues[sender, recipient, step]
         return payload
+
+    def _hand_over(self, message: Message) -> None:
+        if self._record:
+            self.transcript.append(message)
+        self._queues[message.sender, message.recipient, message.step].put_nowait(message.payload)
 
 
 @dataclass(frozen=True)

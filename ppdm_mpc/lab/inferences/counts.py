@@ -1,0 +1,155 @@
+"""Inferences of counts: a site's own, and those of candidates that are not in the result."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ppdm_mpc.arrays import Array
+from ppdm_mpc.counting.batch import Batch
+from ppdm_mpc.crypto.groups import ring
+from ppdm_mpc.lab.case import Case
+from ppdm_mpc.lab.inferences.claims import Claim, Inference
+from ppdm_mpc.lab.protocol import Site
+from ppdm_mpc.lab.view import Stage, View, stream_at
+from ppdm_mpc.net.link import COORDINATOR
+from ppdm_mpc.protocols.dealer import _digits as digits_of
+from ppdm_mpc.protocols.threshold import margin_bits
+
+_HORIZONTAL = ("horizontal",)
+_BLIND_SUM = ".leaves/2.blind"
+
+
+def _read_counts(view: View) -> Iterator[Claim]:
+    """Take whatever vector a site sends at its word."""
+    for stage in view.stages:
+        last = {(m.sender, how): (which, v) for how, which, m, v in stage.vectors()}
+        for (sender, method), (which, numbers) in last.items():
+            if sender in view.others:
+                yield Claim(sender, method, stage.itemsets[which], numbers)
+
+
+def _subtract_neighbours(view: View) -> Iterator[Claim]:
+    """What a site passes on, less what it was given in the same step."""
+    for stage in view.stages:
+        vectors = list(stage.vectors())
+        given = {(how, m.step, m.recipient, v.dtype): v for how, _, m, v in vectors}
+        for how, which, message, sent in vectors:
+            before = given.get((how, message.step, message.sender, sent.dtype))
+            if message.sender in view.others and before is not None:
+                yield Claim(message.sender, how, stage.itemsets[which], sent - before)
+
+
+def _subtract_own(view: View) -> Iterator[Claim]:
+    """The result's counts, less the coalition's own."""
+    for length in {len(itemset) for itemset in view.counts}:
+        known = {items: count for items, count in view.counts.items() if len(items) == length}
+        itemsets = np.array(list(known), np.int32)
+        own = sum(site.count(Batch.of(itemsets)) for site in view.inputs.values())
+        for victim in view.others:
+            yield Claim(victim, "", itemsets, np.array(list(known.values())) - own)
+
+
+def _local_counts(_case: Case, sites: Sequence[Site], claim: Claim) -> Array:
+    assert claim.victim is not None
+    return sites[claim.victim].count(Batch.of(claim.about))
+
+
+def _read_frequency(view: View) -> Iterator[Claim]:
+    for stage in view.stages:
+        for victim in view.others:
+            if (flags := stage.flags_from(victim)) is not None:
+                yield Claim(victim, "", stage.itemsets, flags)
+
+
+def _local_frequency(case: Case, sites: Sequence[Site], claim: Claim) -> Array:
+    assert claim.victim is not None
+    return sites[claim.victim].locally_frequent(_local_counts(case, sites, claim))
+
+
+def _read_union(view: View) -> Iterator[Claim]:
+    """Which infrequent candidates are frequent somewhere. The result says it of the others."""
+    for stage in view.stages:
+        for sender in (COORDINATOR, *view.inputs):
+            flags = stage.flags_from(sender)
+            if flags is not None and flags[~stage.passed].any():
+                yield Claim(None, str(sender), stage.itemsets[~stage.passed], flags[~stage.passed])
+
+
+def _union(_case: Case, sites: Sequence[Site], claim: Claim) -> Array:
+    batch = Batch.of(claim.about)
+    return np.array([site.locally_frequent(site.count(batch)) for site in sites]).any(axis=0)
+
+
+def _read_totals(view: View) -> Iterator[Claim]:
+    """Any vector that is handed out, less each mask on it that the coalition knows."""
+    for stage in view.stages:
+        last = {
+            how: (which, message.step, numbers)
+            for how, which, message, numbers in stage.vectors()
+            if message.sender not in view.others  # the coordinator, or a member who tells it
+        }
+        for method, (which, step, numbers) in last.items():
+            if step.endswith(_BLIND_SUM):
+                numbers = _unblinded(view, stage, step, numbers)
+            rare = ~stage.passed[which]
+            yield Claim(None, method, stage.itemsets[which][rare], numbers[rare])
+
+
+def _unblinded(view: View, stage: Stage, step: str, blind: Array) -> Array:
+    """ppdm hands out total - threshold + r + pad. A guest has the pad, and the dealer has r."""
+    threshold, rows = view.public.threshold, view.public.transactions
+    horizontal = view.public.owners is None
+    bits = margin_bits((max(len(view.sites) - 1, 1) * threshold if horizontal else rows) + 1)
+    leaves = step.rpartition("/")[0]
+    if pad := next(filter(None, (keys.pad for keys in view.keys.values())), None):
+        blind = blind - stream_at(pad, step, "pad").uniform(blind.shape, blind.dtype)
+    if dealer := view.keys.get(COORDINATOR):
+        blind = blind - stream_at(dealer.own, leaves, "r").uniform(blind.shape, blind.dtype)
+    else:
+        blind = blind - _pooled_offset(view, stage, f"{leaves}/1.tables", bits, len(blind))
+    return (blind.astype(np.int64) + threshold) % (1 << bits)
+
+
+def _pooled_offset(view: View, stage: Stage, step: str, bits: int, size: int) -> Array:
+    """r, from the guests' shares of its tables. It is right if all the guests are members."""
+    digits, width = digits_of(bits - 1)
+    tables = np.zeros((digits, size), ring(1 << width))
+    for guest in set(view.guests[:-1]) & view.keys.keys():
+        seed = view.keys[guest].pair[COORDINATOR]
+        tables ^= stream_at(seed, step, "share").uniform(tables.shape, tables.dtype)
+    for message in stage.messages:
+        if message.step == step and len(message.payload) == tables.nbytes:
+            tables ^= np.frombuffer(message.payload, tables.dtype).reshape(tables.shape)
+    last = (1 << width) - 1
+    values = np.bitwise_count(tables & (1 << last) - 1).astype(np.int64)
+    lower = (values << width * np.arange(digits)[:, None]).sum(axis=0)
+    return np.asarray(lower + ((tables[0] >> last).astype(np.int64) << bits - 1))
+
+
+def _totals(case: Case, _sites: Sequence[Site], claim: Claim) -> Array:
+    return case.pooled.count(Batch.of(claim.about))
+
+
+_LOCAL = "a site's own counts"
+INFERENCES = (
+    Inference("open counts", _LOCAL, _HORIZONTAL, _read_counts, _local_counts, 4),
+    Inference("neighbours", _LOCAL, _HORIZONTAL, _subtract_neighbours, _local_counts, 4),
+    Inference("totals", _LOCAL, _HORIZONTAL, _subtract_own, _local_counts, 4),
+    Inference(
+        "local frequency",
+        "what is frequent at a site",
+        _HORIZONTAL,
+        _read_frequency,
+        _local_frequency,
+        20,
+    ),
+    Inference("union", "what is frequent at some site", _HORIZONTAL, _read_union, _union, 20),
+    Inference(
+        "rare counts",
+        "counts of infrequent candidates",
+        (*_HORIZONTAL, "vertical"),
+        _read_totals,
+        _totals,
+        4,
+    ),
+)
