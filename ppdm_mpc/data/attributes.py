@@ -12,7 +12,7 @@ from ppdm_mpc.data.column_names import is_date, is_id, is_index
 from ppdm_mpc.data.content import Sheet
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.data.measures import NOT_A_NUMBER, numbers_of, present
-from ppdm_mpc.data.ranges import quantiles, range_names
+from ppdm_mpc.data.ranges import Tally, quantiles, range_names
 
 MOST_CATEGORIES = 20  # a numeric column with more distinct values goes into ranges
 
@@ -35,8 +35,11 @@ class Attribute:
     kind: Kind
     varied: bool  # too many values to mine one by one
     doubt: tuple[pl.Series, str] | None  # values that keep it from being numbers, and the remedy
+    tally: Tally | None = None  # of all the rows, where `cells` are only some of them
 
-    def sorted_numbers(self) -> Numbers:
+    def sorted_numbers(self) -> Numbers | Tally:
+        if self.tally is not None:
+            return self.tally
         found = self.numbers[self.cells.codes]
         return np.sort(found[~np.isnan(found)])
 

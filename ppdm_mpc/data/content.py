@@ -107,6 +107,17 @@ class Baskets:
         return cls(places, offsets, cells, Coded.joined(utilities) if utilities else None)
 
 
+def stacked(pieces: Sequence[Sheet | Baskets]) -> Sheet | Baskets:
+    """Consecutive pieces of one file, as one."""
+    if len(pieces) == 1:
+        return pieces[0]
+    rows = np.concatenate([piece.places.row for piece in pieces])
+    places = Places.within(pieces[0].places.forms[0], rows)
+    if sheets := [piece.cells for piece in pieces if isinstance(piece, Sheet)]:
+        return Sheet(places, pl.concat(sheets, how="diagonal"))
+    return Baskets.joined(places, [piece for piece in pieces if isinstance(piece, Baskets)])
+
+
 def offsets_of(lengths: Array) -> Counts:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])

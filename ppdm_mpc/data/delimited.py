@@ -20,7 +20,10 @@ _MOST_COMMENTS = 50
 _SPMF_COMMENT = r"^[#%@]"
 
 
-def read_text(path: Path, dataset: Dataset, tabular: bool, remarks: list[str]) -> Sheet | Baskets:
+def read_text(
+    path: Path, dataset: Dataset, tabular: bool, remarks: list[str]
+) -> Iterator[Sheet | Baskets]:
+    """The file's content, a block at a time. There is at least one."""
     stream = blocks(path, dataset.encoding)
     first = next(stream, Block(path, b"\n"))
     stream = chain([first], stream)
@@ -29,7 +32,7 @@ def read_text(path: Path, dataset: Dataset, tabular: bool, remarks: list[str]) -
     form = Form(str(path), "text", path, " ", dataset.encoding)
 
     if dataset.layout == "utility" or (dataset.layout is None and _has_utilities(lines)):
-        return _gather(form, (parse_utilities(form, *part) for part in _rows(stream, form, 0)))
+        return (parse_utilities(form, *part) for part in _rows(stream, form, 0))
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?[,;\s]*', lines[0])):  # Excel's own hint
         skipped = (dataset.skip_rows or 0) + 1
         dataset = replace(dataset, separator=dataset.separator or declared[1], skip_rows=skipped)
@@ -41,9 +44,8 @@ def read_text(path: Path, dataset: Dataset, tabular: bool, remarks: list[str]) -
         head = _head(first, size, separator)
     heading = find_heading(form.name, head, dataset, tabular, remarks)
     if heading.names is None:
-        rows = _rows(stream, form, heading.first_row)
-        return _gather(form, (parse_baskets(form, *part) for part in rows))
-    return _sheet(replace(form, header_row=heading.header_row), stream, heading)
+        return (parse_baskets(form, *part) for part in _rows(stream, form, heading.first_row))
+    return _sheets(replace(form, header_row=heading.header_row), stream, heading)
 
 
 def parse_baskets(form: Form, rows: pl.Series, first_row: int) -> Baskets:
@@ -152,20 +154,12 @@ def _rows(stream: Iterable[Block], form: Form, skipped: int) -> Iterator[tuple[p
         row += len(rows)
 
 
-def _gather(form: Form, parts: Iterable[Baskets]) -> Baskets:
-    parts = list(parts)
-    rows = np.concatenate([part.places.row for part in parts])
-    return Baskets.joined(Places.within(form, rows), parts)
-
-
-def _sheet(form: Form, stream: Iterable[Block], heading: Heading) -> Sheet:
-    parts, row = [], 0
+def _sheets(form: Form, stream: Iterable[Block], heading: Heading) -> Iterator[Sheet]:
+    row = 0
     for block in stream:
         part, rows = parse_sheet(form, block, heading, row)
-        parts.append(part)
+        yield part
         row += rows
-    places = Places.within(form, np.concatenate([part.places.row for part in parts]))
-    return Sheet(places, pl.concat([part.cells for part in parts], how="diagonal"))
 
 
 def _head_size(content: bytes) -> int:

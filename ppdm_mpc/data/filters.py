@@ -18,19 +18,21 @@ _DAY = 86_400
 
 
 def rows_that_count(
-    sheet: Sheet, dataset: Dataset, partition: str, remarks: list[str]
+    sheet: Sheet, dataset: Dataset, partition: str, remarks: list[str], is_last: bool = True
 ) -> tuple[Sheet, Roles]:
-    """The sheet without the rows that are no data or fail a filter, and its layout."""
-    whole, saved = sheet, sheet.places.forms[0].kind in ("text", "workbook")
-    kept = ~_empty_rows(sheet) if saved else np.ones(len(sheet.cells), np.bool_)
-    empty = ~kept
+    """The sheet without the rows that are no data or fail a filter, and its layout.
+
+    Of a data set in parts, only the last can end in totals.
+    """
+    whole, empty = sheet, empty_rows(sheet)
+    kept = ~empty
     sheet = whole.keep(kept)
-    if saved and _ends_in_totals(sheet, dataset):
+    if is_last and totals_label(sheet, dataset):
         remarks.append(f"{sheet.places.of(-1)} holds totals, and is left out.")
         kept[np.flatnonzero(kept)[-1]] = False
         sheet = whole.keep(kept)
     roles = find_roles(sheet, dataset, partition, remarks)
-    if empty.any() and _may_be_empty(sheet, roles):
+    if empty.any() and may_be_empty(sheet, roles):
         sheet = whole.keep(kept | empty)
     elif empty.any():
         remarks.append(f"{empty.sum():,} rows with nothing in them are left out.")
@@ -43,7 +45,7 @@ def rows_that_count(
     return sheet, roles
 
 
-def _may_be_empty(sheet: Sheet, roles: Roles) -> bool:
+def may_be_empty(sheet: Sheet, roles: Roles) -> bool:
     """Whether bare separators are how this sheet writes a basket with nothing in it."""
     if len(roles.mined) < sheet.cells.width or roles.layout not in ("baskets", "onehot"):
         return False
@@ -92,24 +94,31 @@ def _comparable(
     return (cells % _DAY if given.str.contains(r"^\d\d?:")[0] else cells), bound
 
 
-def _empty_rows(sheet: Sheet) -> Flags:
+def empty_rows(sheet: Sheet) -> Flags:
     """The rows of bare separators that a spreadsheet leaves."""
+    empty = np.zeros(len(sheet.cells), np.bool_)
+    if not _is_saved(sheet):
+        return empty
     # A short cut: any cell that starts with a visible character sorts after every blank one.
     suspects = (sheet.cells.to_series() < "!").fill_null(True).arg_true().to_numpy()
     for column in sheet.cells if len(suspects) else ():
         suspects = suspects[tidy(column[suspects]).is_null().to_numpy()]
-    empty = np.zeros(len(sheet.cells), np.bool_)
     empty[suspects] = True
     return empty
 
 
-def _ends_in_totals(sheet: Sheet, dataset: Dataset) -> bool:
-    """Whether the last row says Total, where no other does, beside nothing but numbers."""
-    if len(sheet.cells) < 3:
-        return False
+def totals_label(sheet: Sheet, dataset: Dataset) -> tuple[str, str] | None:
+    """The column and cell if the last row says Total, as no other does, beside only numbers."""
+    if len(sheet.cells) < 3 or not _is_saved(sheet):
+        return None
     last = tidy(pl.concat([as_text(column.tail(1)).alias("") for column in sheet.cells]))
     words = np.flatnonzero(unread(last, numbers(last, dataset.decimal_comma)))
     if len(words) != 1 or not last[words].str.contains(r"(?i)^((grand )?totals?|sum):?$")[0]:
-        return False
+        return None
     column = sheet.cells[:, int(words[0])]
-    return bool(last[: int(words[0])].is_null().all() and (column == column[-1]).sum() == 1)
+    alone = last[: int(words[0])].is_null().all() and (column == column[-1]).sum() == 1
+    return (column.name, column[-1]) if alone else None
+
+
+def _is_saved(sheet: Sheet) -> bool:
+    return sheet.places.forms[0].kind in ("text", "workbook")

@@ -24,7 +24,7 @@ def foreign_keys(sheet: Sheet, column: str, dataset: Dataset) -> pl.Series:
 
 def row_ids(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> pl.Series:
     """The id of each row, where no two rows may have the same."""
-    ids = _ids(sheet, columns, dataset)
+    ids = matchable_ids(sheet, columns, dataset)
     if ids.n_unique() < len(ids):
         again = int((~ids.is_first_distinct()).arg_true()[0])
         first = int((ids == ids[again]).arg_true()[0])
@@ -78,7 +78,7 @@ def _coded_ids(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> tuple[
         low, high = cast(int, serial.min()), cast(int, serial.max())
         if high - low < min(8 * len(texts), 2**31):
             return texts, computed(serial.to_frame(), (pl.first() - low).cast(pl.Int32)).to_numpy()
-    ids = _ids(sheet, columns, dataset)
+    ids = matchable_ids(sheet, columns, dataset)
     if (ids[1:] > ids[:-1]).all():  # rising, so none comes twice
         return ids, np.arange(len(ids), dtype=np.int32)
     return ids, Coded.of(ids).codes
@@ -93,7 +93,8 @@ def _serial(ids: pl.Series, dataset: Dataset) -> pl.Series | None:
     return None if whole.has_nulls() else whole
 
 
-def _ids(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> pl.Series:
+def matchable_ids(sheet: Sheet, columns: Sequence[str], dataset: Dataset) -> pl.Series:
+    """Each row's id, as a text that is equal where the ids are."""
     parts = []
     for column in columns:
         part = _matchable(sheet, column, as_text(sheet.cells[column]), dataset, ())

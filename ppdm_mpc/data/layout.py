@@ -163,15 +163,22 @@ def _amounts(values: pl.Series, dataset: Dataset) -> Numbers:
 
 
 def _looks_long(sheet: Sheet, roles: Roles) -> bool:
-    named = any(map(is_item, roles.mined))
-    ids = roles.id or [column for column in roles.mined if is_basket(column)][:1]
-    if not ids:
+    if not (ids := likely_ids(roles)):
         return False
-    if named and len({*roles.mined, *ids}) == len(ids) + 1:
+    if any(map(is_item, roles.mined)) and len({*roles.mined, *ids}) == len(ids) + 1:
         return True
     rows = len(sheet.cells)
-    distinct = sheet.cells.select(ids).n_unique() if rows else 0
-    return distinct < (rows if named else 0.8 * rows)
+    return ids_recur(roles, sheet.cells.select(ids).n_unique() if rows else 0, rows)
+
+
+def likely_ids(roles: Roles) -> tuple[str, ...]:
+    """The columns that would tell baskets apart, if the table were long."""
+    return roles.id or tuple(filter(is_basket, roles.mined))[:1]
+
+
+def ids_recur(roles: Roles, distinct: int, rows: int) -> bool:
+    """Whether so few distinct ids in so many rows make the table long."""
+    return distinct < (rows if any(map(is_item, roles.mined)) else 0.8 * rows)
 
 
 def _long(sheet: Sheet, roles: Roles, item: str | None, remarks: list[str]) -> Roles:

@@ -1,8 +1,10 @@
 """Ranges of a numeric column. Edges lie on a public grid, so none repeats a value in full."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -17,16 +19,36 @@ def grid() -> Array:
     return np.concatenate([-positive[::-1], [0.0], positive, [np.inf]])
 
 
-def surplus(values: Array, points: Array, bins: int) -> Counts:
+@dataclass(frozen=True, repr=False)
+class Tally:
+    """Stands in for sorted values that are too many to hold, where only grid points are sought."""
+
+    up_to: Counts  # for each point, the values that are not above it
+
+    @classmethod
+    def of(cls, values: Array) -> "Tally":
+        return cls(values.searchsorted(grid(), "right"))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.up_to + other.up_to)
+
+    def __len__(self) -> int:
+        return int(self.up_to[-1])
+
+    def searchsorted(self, points: Array, _side: Literal["right"]) -> Counts:
+        return self.up_to[grid().searchsorted(points)]
+
+
+def surplus(values: Array | Tally, points: Array, bins: int) -> Counts:
     """How far the sorted values up to each point of row k exceed the share (k + 1) / bins.
 
     It is in whole numbers and adds up over sites. A quantile is the first point where it is >= 0.
     """
     shares = np.arange(1, bins)[:, None] * len(values)
-    return bins * np.searchsorted(values, points, "right").astype(np.int64) - shares
+    return bins * values.searchsorted(points, "right").astype(np.int64) - shares
 
 
-def quantiles(values: Array, bins: int) -> tuple[float, ...]:
+def quantiles(values: Array | Tally, bins: int) -> tuple[float, ...]:
     """The edges for one site's sorted values alone."""
     return edges_at((surplus(values, grid()[None, :], bins) < 0).sum(axis=1))
 

@@ -2,7 +2,8 @@
 
 import glob
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import polars as pl
 
 from ppdm_mpc.data.cells import as_text
 from ppdm_mpc.data.column_names import find
-from ppdm_mpc.data.content import Baskets, Form, Places, Sheet, fault
+from ppdm_mpc.data.content import Baskets, Form, Places, Sheet, fault, stacked
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.data.delimited import read_text
 from ppdm_mpc.data.frames import STASH_SUFFIX, as_frame, content_of
@@ -40,7 +41,8 @@ def read(source: Any, dataset: Dataset | None = None, *, partition: str = "horiz
         content = content_of(Form("The query", "sql"), run_query(os.fspath(source), dataset.query))
     else:
         tabular = partition != "horizontal"
-        content = _joined([_file(path, dataset, tabular, remarks) for path in files_of(source)])
+        files = (pieces_of(path, dataset, tabular, remarks) for path in files_of(source))
+        content = joined([stacked(list(pieces)) for pieces in files])
     return Table(content, dataset, partition, remarks)
 
 
@@ -66,24 +68,35 @@ def files_of(source: str | os.PathLike[str]) -> list[Path]:
     return files
 
 
-def _file(path: Path, dataset: Dataset, tabular: bool, remarks: list[str]) -> Sheet | Baskets:
+def pieces_of(
+    path: Path, dataset: Dataset, tabular: bool, remarks: list[str]
+) -> Iterable[Sheet | Baskets]:
+    """One file's content: block by block if it is text, and else all at once."""
     suffix = suffix_of(path)
     if suffix in _WORKBOOKS:
-        return read_workbook(path, dataset, tabular, remarks)
+        return [read_workbook(path, dataset, tabular, remarks)]
     if suffix in (".db", ".sqlite", ".sqlite3"):
         raise fault(f"{path} is a database. Give the --query that selects its rows.")
     if suffix not in (*_COLUMNAR, *_JSON_LINES, ".json"):
         return read_text(path, dataset, tabular, remarks)
-    try:
+    with decoding(path):
         if suffix in _COLUMNAR:
             with opened(path) as stream:
                 frame = _COLUMNAR[suffix](stream.read())
         else:
             frame = _json(path, dataset.encoding)
+    form = _IN_MEMORY if suffix == STASH_SUFFIX else Form(str(path), path=path)
+    return [content_of(form, frame)]
+
+
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
+    """Turn what Polars makes of a broken file into an error that names it."""
+    try:
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        cause = str(error).partition("\n")[0][:200]
+        cause, suffix = str(error).partition("\n")[0][:200], suffix_of(path)
         raise fault(f"{path} is cut short, damaged, or not a {suffix} file ({cause}).") from None
-    return content_of(_IN_MEMORY if suffix == STASH_SUFFIX else Form(str(path), path=path), frame)
 
 
 def _json(path: Path, encoding: str) -> pl.DataFrame:
@@ -103,7 +116,7 @@ def _json(path: Path, encoding: str) -> pl.DataFrame:
     return pl.read_ndjson(lines.str.join("\n").item().encode(), infer_schema_length=None)
 
 
-def _joined(parts: list[Sheet | Baskets]) -> Sheet | Baskets:
+def joined(parts: list[Sheet | Baskets]) -> Sheet | Baskets:
     """Several files as one. They must all be of one kind, but for those with no row."""
     parts = [part for part in parts if isinstance(part, Sheet) or len(part.places.row)] or parts[:1]
     first = parts[0]
@@ -125,11 +138,16 @@ def _joined(parts: list[Sheet | Baskets]) -> Sheet | Baskets:
         for part in parts
         if isinstance(part, Sheet)
     ]
-    if any(frame.schema != first.cells.schema for frame in frames):
+    return Sheet(places, of_one_type(frames))
+
+
+def of_one_type(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """Frames with the same columns as one: of text, unless they have the same types."""
+    if any(frame.schema != frames[0].schema for frame in frames):
         frames = [
             pl.DataFrame([c if c.dtype == pl.List else as_text(c) for c in f]) for f in frames
         ]
-    return Sheet(places, pl.concat(frames, how="vertical_relaxed"))
+    return pl.concat(frames, how="vertical_relaxed")
 
 
 def _alike(first: Sheet | Baskets, other: Sheet | Baskets) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from ppdm_mpc.data.entries import Entries
 from ppdm_mpc.data.filters import rows_that_count
 from ppdm_mpc.data.fingerprint import fingerprint
 from ppdm_mpc.data.ids import foreign_keys, group_rows, row_ids
-from ppdm_mpc.data.layout import Finder, basket_roles
+from ppdm_mpc.data.layout import Finder, Roles, basket_roles
 from ppdm_mpc.data.measures import ranks_in
 from ppdm_mpc.data.ranges import range_names
 from ppdm_mpc.data.transactions import Transactions
@@ -53,22 +53,34 @@ class Table:
     """Made by `read`. Its `remarks` may quote the data, and are for the site's operator alone."""
 
     def __init__(
-        self, content: Sheet | Baskets, dataset: Dataset, partition: str, remarks: list[str]
+        self,
+        content: Sheet | Baskets,
+        dataset: Dataset,
+        partition: str,
+        remarks: list[str],
+        roles: Roles | None = None,
     ) -> None:
+        """Content that comes with its `roles` has been filtered already."""
         self.dataset, self._remarks, self._told = dataset, remarks, 0
         self._shared_out = partition != "horizontal"
-        if isinstance(content, Sheet):
+        if roles:
+            self.roles = roles
+        elif isinstance(content, Sheet):
             content, self.roles = rows_that_count(content, dataset, partition, remarks)
         else:
             self.roles = basket_roles(content, dataset, remarks)
         self.content = content
         self.rows = len(self._groups[1] if self.layout == "long" else content.places.row)
-        # A second job of the same kind builds nothing again.
-        self._transactions = lru_cache(2)(lambda needs: self._build(needs, False)[0])
+        self._built: dict[Needs, Transactions] = {}  # for the last two kinds of job
 
     @property
     def layout(self) -> Layout:
         return self.roles.layout
+
+    @property
+    def is_small(self) -> bool:
+        """Whether any work on it is over in a moment."""
+        return len(self.content.places.row) < 200_000
 
     @property
     def forms(self) -> tuple[Form, ...]:
@@ -81,6 +93,9 @@ class Table:
     @property
     def remarks(self) -> list[str]:
         return list(dict.fromkeys(self._remarks))
+
+    def remark(self, text: str) -> None:
+        self._remarks.append(text)
 
     def untold_remarks(self) -> list[str]:
         """The remarks that no earlier call gave."""
@@ -125,7 +140,15 @@ class Table:
 
     def transactions(self, edges: Edges | None = None, **needs: Any) -> Transactions:
         """The rows for a job with those `Needs`. Without agreed edges, the site picks its own."""
-        return self._transactions(_needs(edges, needs))
+        asked, built = _needs(edges, needs), self._built
+        found = built[asked] if asked in built else self.built_for(asked)
+        self._built = dict(
+            [*(pair for pair in built.items() if pair[0] != asked), (asked, found)][-2:]
+        )
+        return found
+
+    def built_for(self, needs: Needs) -> Transactions:
+        return self._build(needs, False)[0]
 
     def origins(self, edges: Edges | None = None, **needs: Any) -> Origins:
         """Where the entries of the same call of `transactions` came from."""

@@ -1,7 +1,7 @@
 """One site's rows, in the form that counting takes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,8 @@ from ppdm_mpc.arrays import Counts, Indices
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from ppdm_mpc.data.collection import Parts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,9 +34,31 @@ class Transactions:
     keys: "pl.DataFrame | None" = None  # a fact table's foreign keys, as text or null, likewise
     utilities: Counts | None = None  # one for each entry of `items`, in units of 10^-decimals
     decimals: int = 0
+    parts: "Parts[Transactions] | None" = None  # where the rows are, if not in the arrays above
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    @property
+    def entries(self) -> int:
+        return len(self.items)
+
+    def changed(self, change: "Callable[[Transactions], Transactions]") -> "Transactions":
+        """The rows after a change that treats each on its own, and so can go part by part."""
+        return change(self)
+
+    def whole(self) -> "Transactions":
+        """All the rows in memory, for work that cannot go part by part."""
+        return self
+
+    def in_units_of(self, decimals: int) -> "Transactions":
+        """The same utilities, with that many decimals."""
+        if self.utilities is None or self.decimals == decimals:
+            return self
+        from ppdm_mpc.data.measures import times
+
+        utilities = times(self.utilities, 10 ** (decimals - self.decimals))
+        return replace(self, utilities=utilities, decimals=decimals)
 
     @cached_property
     def supports(self) -> Counts:

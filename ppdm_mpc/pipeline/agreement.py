@@ -67,7 +67,7 @@ async def agree_on_data(party: Party, job: Job, holding: Holding) -> Transaction
             )
         edges = edges if table.layout == "table" else None
         found = await _locally(table, partial(table.transactions, edges, **needs))
-        return _in_units_of(found, decimals)
+        return found.in_units_of(decimals)
     finally:
         for remark in table.untold_remarks() if table else ():
             holding.tell_operator(remark)
@@ -87,7 +87,7 @@ def needs_of(job: Job, site: int) -> dict[str, Any]:
 
 async def _locally(table: "Table", work: Callable[[], Any]) -> Any:
     """Large tables are worked on off the event loop, which must keep the link alive."""
-    return work() if len(table.content.places.row) < 200_000 else await asyncio.to_thread(work)
+    return work() if table.is_small else await asyncio.to_thread(work)
 
 
 def _describe(table: "Table", job: Job, needs: dict[str, Any]) -> Description:
@@ -171,12 +171,3 @@ def _compare_columns(party: Party, described: Sequence[Description]) -> None:
                     f"{holder} has a column {name!r} that {site} lacks. Choose the shared columns "
                     "with --columns or --ignore-columns, or match their names with --rename."
                 )
-
-
-def _in_units_of(found: Transactions, decimals: int) -> Transactions:
-    if found.utilities is None or found.decimals == decimals:
-        return found
-    from ppdm_mpc.data.measures import times
-
-    utilities = times(found.utilities, 10 ** (decimals - found.decimals))
-    return replace(found, utilities=utilities, decimals=decimals)

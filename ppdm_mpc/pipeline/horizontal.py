@@ -1,5 +1,8 @@
 """Horizontal jobs: sites agree on the items, and each site's share is its own count."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
+
 import numpy as np
 
 from ppdm_mpc.arrays import Array, Counts, Shares
@@ -8,6 +11,7 @@ from ppdm_mpc.counting.index import RowIndex
 from ppdm_mpc.data.transactions import Transactions
 from ppdm_mpc.job import Job
 from ppdm_mpc.mining.counter import Counter, ThresholdRule
+from ppdm_mpc.parts.index import PartedIndex
 from ppdm_mpc.pipeline.name_match import name_notes
 from ppdm_mpc.pipeline.spelling import usual_spelling
 from ppdm_mpc.protocols.party import Party, Progress, compute
@@ -23,14 +27,26 @@ async def horizontal_counter(
     transactions = await count_rows(party, data)
     threshold = threshold_for(transactions)
     names = await agree_on_items(party, job, data, data.supports, threshold, transactions)
-    notes = [] if job.catalogue else await name_notes(party, data, names, threshold)
-    layout = SequenceIndex if job.sequences else RowIndex
-    index = await compute(20 * len(data.items), layout, data, data.places_in(names), len(names))
+    # On rows that a job has narrowed, the note could be aimed at one infrequent item.
+    chosen = job.catalogue or job.exclude or (job.antecedent and job.consequent)
+    notes = [] if chosen else await name_notes(party, data, names, threshold)
+    count = await _counting(SequenceIndex if job.sequences else RowIndex, data, names)
+    return Counter(names, transactions, threshold, lambda _party, batch: count(batch), notes=notes)
 
-    async def shares(_party: Party, batch: Batch) -> Shares:
-        return await compute(index.cost(batch), index.count, batch)
 
-    return Counter(names, transactions, threshold, shares, notes=notes)
+async def _counting(
+    layout: type[RowIndex | SequenceIndex], data: Transactions, names: list[str]
+) -> Callable[[Batch], Awaitable[Shares]]:
+    if data.parts is None:
+        index = await compute(20 * data.entries, layout, data, data.places_in(names), len(names))
+        return lambda batch: compute(index.cost(batch), index.count, batch)
+    parted, turn = PartedIndex(layout, data, data.parts, names), asyncio.Lock()
+
+    async def count(batch: Batch) -> Shares:
+        async with turn:  # each pass holds some parts in memory, and keeps all cores busy
+            return await asyncio.to_thread(parted.count, batch)
+
+    return count
 
 
 async def count_rows(party: Party, data: Transactions) -> int:

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ppdm_mpc.arrays import Array, Counts
-from ppdm_mpc.data.ranges import edges_at, grid, surplus
+from ppdm_mpc.data.ranges import Tally, edges_at, grid, surplus
 from ppdm_mpc.data.transactions import fold
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.protocols.party import Party
@@ -71,7 +71,7 @@ async def joint_edges(
     return {own[name].name: cuts for name, cuts in edges.items() if name in own}
 
 
-async def joint_quantiles(party: Party, columns: Sequence[Array], bins: int) -> Counts:
+async def joint_quantiles(party: Party, columns: Sequence[Array | Tally], bins: int) -> Counts:
     """For each column of sorted values, the places in the grid of its pooled quantiles."""
     party, last = party.step("quantiles"), len(grid()) - 1
     width = isqrt(last) + 1

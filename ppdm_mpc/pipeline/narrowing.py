@@ -1,11 +1,12 @@
 """A site's rows as the job sees them: with the taxonomy's groups, and without unwanted items."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from ppdm_mpc.arrays import Counts, Flags, Indices
+from ppdm_mpc.arrays import Counts, Indices
 from ppdm_mpc.data.transactions import Transactions, fold
 from ppdm_mpc.job import Job
 from ppdm_mpc.kernel import kernel
@@ -17,7 +18,7 @@ def narrow(job: Job, data: Transactions, site: str) -> tuple[Job, Transactions]:
     catalogue, key = job.catalogue, str if data.exact_case else fold
     if job.taxonomy:
         above = ancestors(job.taxonomy, key)
-        data = _with_groups(data, above)
+        data = data.changed(partial(_with_groups, above))
         catalogue += tuple(group for name in catalogue for group in above.get(key(name), ()))
 
     def keys(names: Sequence[str]) -> set[str]:
@@ -32,14 +33,14 @@ def narrow(job: Job, data: Transactions, site: str) -> tuple[Job, Transactions]:
         return name not in excluded and (sides is None or name in sides)
 
     if excluded or sides:
-        data = _only(data, np.array([kept(name) for name in data.names], np.bool_))
+        data = data.changed(partial(_only, kept))
     # An empty catalogue would mean "any item", and the rows no longer hold the unwanted ones.
     remaining = tuple(name for name in catalogue if kept(key(name))) or catalogue
     return replace(job, catalogue=remaining), data
 
 
-def _only(data: Transactions, kept: Flags) -> Transactions:
-    entries = kept[data.items]
+def _only(kept: Callable[[str], bool], data: Transactions) -> Transactions:
+    entries = np.array([kept(name) for name in data.names], np.bool_)[data.items]
     return replace(
         data,
         offsets=np.append(0, np.cumsum(entries))[data.offsets],
@@ -48,7 +49,7 @@ def _only(data: Transactions, kept: Flags) -> Transactions:
     )
 
 
-def _with_groups(data: Transactions, above: dict[str, list[str]]) -> Transactions:
+def _with_groups(above: dict[str, list[str]], data: Transactions) -> Transactions:
     key = str if data.exact_case else fold
     place = {name: item for item, name in enumerate(data.names)}
     spelled, lineages = {}, []

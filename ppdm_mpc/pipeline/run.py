@@ -29,7 +29,7 @@ async def run_job(party: Party, job: Job, holding: Holding, journal: Journal) ->
 
         party.gates = await dealer_free.set_up(party)
     data = await agree_on_data(party, job, holding)
-    job, data = await compute(len(data.items), narrow, job, data, party.name_of(party.index))
+    job, data = await compute(data.entries, narrow, job, data, party.name_of(party.index))
     outcome = await _mine(party, job, data, holding, journal)
     return outcome if party.is_coordinator else None
 
@@ -40,6 +40,7 @@ async def _mine(
     if job.release == "noisy":
         from ppdm_mpc.privacy.release import mine_noisy
 
+        data = await compute(data.entries, data.whole)
         return await mine_noisy(party, job, data, holding.spend, holding.tell_operator)
     if job.min_utility:
         from ppdm_mpc.pipeline.utility import mine_utility

@@ -15,6 +15,8 @@ from ppdm_mpc.job import Partition
 from ppdm_mpc.options import Option, build, choice, options_of, switch
 from ppdm_site.policy import Policy
 
+_JOINED = ("vertical", "star")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
@@ -25,6 +27,8 @@ class Source:
     ] = None
     key: Annotated[str | None, Option("The key, if this is a star's dimension.", str)] = None
     public: Annotated[bool, Option("A dimension that tells on nobody.", switch)] = False
+    scratch: Annotated[str | None, Option("A folder for data past memory.", os.fspath)] = None
+    scheduler: Annotated[str | None, Option("The site's own Dask scheduler.", str)] = None
 
 
 @dataclass(frozen=True)
@@ -70,13 +74,18 @@ def load_config(path: str | os.PathLike[str] | None, datasets: Iterable[str] = (
 def _publication(section: object, shared: Mapping[str, Any], place: str) -> Publication:
     given = _table(section, place)
     _check_keys(given, [*options_of(Source), *options_of(Dataset), *options_of(Policy)], place)
-    if isinstance(given.get("path"), str):
-        given["path"] = str(Path(given["path"]).expanduser().absolute())
+    for key in ("path", "scratch"):
+        if isinstance(given.get(key), str):
+            given[key] = str(Path(given[key]).expanduser().absolute())
     source, description = _build(Source, given, place), _build(Dataset, given, place)
     if (source.path is None) == (source.database is None):
         raise InputError(f"{place}: give either a path, or a database and a query.")
     if source.database and not description.query:
         raise InputError(f"{place}: give the query to run on the database.")
+    if source.scheduler and (description.query or source.key or source.partition in _JOINED):
+        raise InputError(f"{place}: a scheduler is for Parquet files in horizontal jobs.")
+    if source.scratch and not Path(source.scratch).is_dir():
+        raise InputError(f"{place}: the scratch folder {source.scratch} does not exist. Make it.")
     if source.public and not source.key:
         raise InputError(f"{place}: only a star's dimension can be public. Give its key too.")
     if source.key and source.partition not in (None, "star"):

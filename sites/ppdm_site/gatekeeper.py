@@ -19,7 +19,7 @@ from ppdm_mpc.errors import InputError, PpdmError, RefusedError
 from ppdm_mpc.pipeline.holding import Holding
 from ppdm_site.approvals import summary
 from ppdm_site.audit import AuditLog
-from ppdm_site.config import Config
+from ppdm_site.config import Config, Publication
 from ppdm_site.gate import Admission
 from ppdm_site.history import Condition, History, SeenJob, create_history, remembering
 from ppdm_site.ledger import Ledger
@@ -44,10 +44,7 @@ class Gatekeeper:
     ) -> None:
         self._roster, self._site, self._state = roster, identity.member, Path(state)
         self._published, self._tell_operator = config.datasets, tell_operator
-        self._shelves = {
-            name: Shelf(published.source.path or published.source.database or "")
-            for name, published in config.datasets.items()
-        }
+        self._shelves = {name: _shelf(each, self._state) for name, each in config.datasets.items()}
         create_history(self._state)
         self._audit, self._ledger = AuditLog(self._state, identity), Ledger(self._state)
         self._log_decisions()
@@ -249,6 +246,12 @@ class Gatekeeper:
         with remembering(self._state) as history:
             for job, event, text in history.take_decisions():
                 self._audit.append(event, job, text)
+
+
+def _shelf(published: Publication, state: Path) -> Shelf:
+    source, memory = published.source, published.policy.max_memory_mib << 20
+    scratch = Path(source.scratch) if source.scratch else state
+    return Shelf(source.path or source.database or "", memory, scratch, source.scheduler)
 
 
 def _unspent(history: History, order: Order, signed: SignedJob) -> SeenJob | None:

@@ -3,6 +3,7 @@
 import os
 import threading
 from dataclasses import fields, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from ppdm_mpc.job import Partition
 
 if TYPE_CHECKING:
     from ppdm_mpc.data.table import Table
+    from ppdm_mpc.parts.workers import Workers
 
 _KEPT = 3  # readings: the published one, one in a job's layout, and one with all its options
 _ADDING = ("where", "ignore", "ignore_columns")
@@ -20,25 +22,38 @@ _ADDING = ("where", "ignore", "ignore_columns")
 class Shelf:
     """The readings of one source."""
 
-    def __init__(self, source: str | os.PathLike[str]) -> None:
-        self._source = source
+    def __init__(
+        self,
+        source: str | os.PathLike[str],
+        memory: int | None = None,
+        scratch: Path | None = None,
+        scheduler: str | None = None,
+    ) -> None:
+        """Data that is large for that much memory is spilled, unless a scheduler takes it."""
+        self._source, self._memory, self._scratch = source, memory, scratch
+        self._scheduler = scheduler
+        self._workers: Workers | None = None
         self._lock = threading.Lock()
         self._stamp: object = None
         self._tables: dict[tuple[Dataset, Partition], Table] = {}
 
     def table(self, description: Dataset, partition: Partition, occasion: str) -> "Table":
         """A database shows no sign of change, so it is read again on each new occasion."""
-        from ppdm_mpc.data.read import files_of, read
+        from ppdm_mpc.data.read import files_of
+        from ppdm_mpc.parts.read import Room, read_within
 
         with self._lock:
             stamp = occasion if description.query else _stamp(files_of(self._source))
+            if self._scheduler and not (self._workers and self._workers.is_connected):
+                self._tables, self._workers = {}, _connect(self._scheduler)
             if stamp != self._stamp:
                 self._stamp, self._tables = stamp, {}
             table = self._tables.pop((description, partition), None)
             if len(self._tables) == _KEPT:
                 del self._tables[next(iter(self._tables))]
             if table is None:
-                table = read(self._source, description, partition=partition)
+                room = Room.within(self._memory, self._scratch, self._workers)
+                table = read_within(room, self._source, description, partition)
             self._tables[description, partition] = table
             return table
 
@@ -78,6 +93,14 @@ def _mined(table: "Table") -> set[str]:
         return {table.roles.item} if table.roles.item else set(table.roles.mined)
     # Columns of ids and dates are left out, which their lack of edges shows.
     return {a.column for a in table.attributes if None not in a.own_edges(2).values()}
+
+
+def _connect(scheduler: str) -> "Workers":
+    if not find_spec("distributed"):
+        raise InputError("A site with a `scheduler` needs Dask: pip install distributed.")
+    from ppdm_mpc.parts.workers import Workers
+
+    return Workers(scheduler)
 
 
 def _stamp(files: list[Path]) -> list[tuple[object, ...]]:
