@@ -33,7 +33,7 @@ def _flatten(value: object) -> object:
     if isinstance(value, Fraction):
         return str(value.numerator), str(value.denominator)  # they may pass 64 bits
     if isinstance(value, np.ndarray):
-        layout = (value.dtype.str, value.shape, memoryview(value.ravel()).cast("B"))
+        layout = (value.dtype.str, value.shape, value.ravel().data.cast("B"))
         return msgspec.msgpack.Ext(_ARRAY, msgspec.msgpack.encode(layout))
     if isinstance(value, np.generic):
         return value.item()

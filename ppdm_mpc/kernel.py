@@ -19,6 +19,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 R = TypeVar("R")
 
+# In a kernel, `as_int(0)` keeps Numba from compiling a callee once more for the literal 0.
+as_int: Callable[[Any], Any] = numba.int64
+
 
 def kernel(function: F) -> F:
     """Compile on first use, without the GIL, and keep the machine code on disk."""

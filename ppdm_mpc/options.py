@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 _NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})(e[+-]?\d{1,2})?", re.I | re.A)
 _RATIO = re.compile(r"\d{1,30}/[1-9]\d{0,29}", re.A)
+_MOST_ROWS_IN_A_RATIO = 1 << 26  # up to here, no two ratios round to the same float
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ def flag(name: str) -> str:
 
 def build(kind: type[T], given: Mapping[str, Any]) -> T:
     """Make a value from options as users give them. None stands for the default."""
-    options, values = options_of(kind), {}
+    declared: type = kind
+    options, values = options_of(declared), {}
     for name, value in given.items():
         if name not in options:
             near = get_close_matches(name, options, 1)
@@ -59,6 +61,11 @@ def build(kind: type[T], given: Mapping[str, Any]) -> T:
 
 def exact(value: object) -> Fraction:
     """A number as it is written in decimal, so that 0.07 is 7/100. `1%` and `2/3` work too."""
+    if isinstance(value, float) and 0 < value < 1:
+        # A computed share such as 7 / 60 prints a little above itself, and would ask for 8 rows.
+        ratio = Fraction(value).limit_denominator(_MOST_ROWS_IN_A_RATIO)
+        if float(ratio) == value:
+            return ratio
     text = str(value).strip()
     if _RATIO.fullmatch(text):
         return Fraction(text)
@@ -84,8 +91,17 @@ def switch(value: object) -> bool:
 def texts(value: object) -> tuple[str, ...]:
     """One text or several. A string is one, and is never taken letter by letter."""
     if isinstance(value, str) or not isinstance(value, Iterable):
-        return (str(value),)
-    return tuple(map(str, value))
+        return (_text(value),)
+    if hasattr(value, "columns") and hasattr(value, "to_numpy"):  # a frame iterates over its header
+        if len(value.columns) != 1:
+            raise ValueError("give one column of the frame.")
+        value = value.to_numpy().ravel()
+    return tuple(map(_text, value))
+
+
+def _text(value: object) -> str:
+    """The float 7.0 is `7`, as it is in the data."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def choice(description: str, *choices: str) -> Option:

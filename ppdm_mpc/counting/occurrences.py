@@ -8,7 +8,7 @@ from ppdm_mpc.arrays import Array, Counts, Indices
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.counting.bitmaps import intersect
 from ppdm_mpc.counting.branches import open_branch
-from ppdm_mpc.kernel import kernel
+from ppdm_mpc.kernel import as_int, kernel
 
 _SCRATCH = 1 << 17  # words of bitmap for one first item: about the size of a core's cache
 
@@ -105,7 +105,7 @@ def _count_projected(
     counts: Indices,
 ) -> None:
     """For each first item, make bitmaps of its rows alone, for the items that its itemsets use."""
-    u, begin = np.uint64, np.int64(0)
+    u, begin = np.uint64, as_int(0)
     slots, used = np.zeros(len(starts), np.uint32), np.empty(len(starts), np.uint32)
     while begin < len(tail):
         first = prefixes[parent[begin], 0]
@@ -119,7 +119,7 @@ def _count_projected(
                 for entry in range(rests[at, 0], rests[at, 1]):
                     bits[slots[entries[entry]], word] |= bit
             part = slice(begin, end)
-            intersect(bits, slots, prefixes, np.int64(1), parent[part], tail[part], counts[part])
+            intersect(bits, slots, prefixes, as_int(1), parent[part], tail[part], counts[part])
         for slot in range(1, size):
             slots[used[slot]] = 0
         begin = end

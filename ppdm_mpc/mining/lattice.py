@@ -6,7 +6,7 @@ The tree holds every prefix of its patterns, but not always every subset.
 import numpy as np
 
 from ppdm_mpc.arrays import Array, Counts, Flags, Indices
-from ppdm_mpc.kernel import kernel
+from ppdm_mpc.kernel import as_int, kernel
 from ppdm_mpc.mining.outcome import UNKNOWN
 from ppdm_mpc.mining.patterns import ABSENT, ROOT, Patterns
 
@@ -45,7 +45,7 @@ def child(first: Indices, tail: Indices, node: int, item: int) -> int:
     """The node's pattern with one more item at its end, or ABSENT."""
     if node == ABSENT:
         return ABSENT
-    low, size = np.int64(first[node]), first[node + 1] - first[node]
+    low, size = as_int(first[node]), first[node + 1] - first[node]
     if size == 0:
         return ABSENT
     while size > 1:
@@ -75,7 +75,7 @@ def list_subsets(
     done, total = 0, 1
     while done < total:
         for place in range(resume[done], size):
-            node = child(first, tail, np.int64(found[done]), np.int64(items[place]))
+            node = child(first, tail, as_int(found[done]), as_int(items[place]))
             if node == ABSENT:
                 continue
             earliest = resume[done]
@@ -98,9 +98,9 @@ def _links(tree: Tree) -> tuple[Counts, Indices]:
         start[node + 1] = start[node] + length[node]
     links = np.empty(start[-1], np.int32)
     for node in range(1, len(length)):
-        here, above, item = start[node], start[parent[node]], np.int64(tail[node])
+        here, above, item = start[node], start[parent[node]], as_int(tail[node])
         for j in range(length[node] - 1):
-            links[here + j] = child(first, tail, np.int64(links[above + j]), item)
+            links[here + j] = child(first, tail, as_int(links[above + j]), item)
         links[start[node + 1] - 1] = parent[node]
     return start, links
 

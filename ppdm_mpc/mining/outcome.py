@@ -81,7 +81,7 @@ def locate(layers: Sequence[Layer], items: Indices, taken: Flags | None = None) 
     return numbers
 
 
-def layers_of(groups: Sequence[tuple[Indices, Flags, Mapping[str, Array]]]) -> list[Layer]:
+def layers_of(groups: Sequence[tuple[Array, Flags, Mapping[str, Array]]]) -> list[Layer]:
     """The prefix tree of any patterns, given as matrices with their flags and numbers.
 
     Groups may come in any order, and missing prefixes are added. A pattern given twice is reported

@@ -15,7 +15,7 @@ from ppdm_mpc.protocols.party import Party
 
 def mine_plain(data: Transactions, min_count: int, max_length: int | None = None) -> Outcome:
     """The outcome's names are as in `data.names`, so in lower case unless `data.exact_case`."""
-    names = sorted(data.names[item] for item in np.flatnonzero(data.supports >= min_count))
+    names = sorted(data.names[item] for item in np.flatnonzero(data.supports >= min_count).tolist())
     index = RowIndex(data, data.places_in(names), len(names))
 
     async def judge(_party: Party, batch: Batch) -> Verdict:

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from ppdm_mpc.arrays import Array, Counts, Flags, Indices
-from ppdm_mpc.kernel import kernel
+from ppdm_mpc.kernel import as_int, kernel
 from ppdm_mpc.mining.lattice import Tree, child, list_subsets, spell, unmatched
 from ppdm_mpc.mining.outcome import UNKNOWN, Rules
 from ppdm_mpc.mining.patterns import ABSENT, ROOT, Patterns
@@ -30,7 +30,7 @@ class RuleSet:
         return len(self.itemset)
 
     def __getitem__(self, chosen: Array | slice) -> "RuleSet":
-        columns = (self.antecedent, self.consequent, self.itemset, self.negated)
+        columns: tuple[Array, ...] = (self.antecedent, self.consequent, self.itemset, self.negated)
         x, y, xy, negated = (column[chosen] for column in columns)
         return RuleSet(x, y, xy, negated, {name: v[chosen] for name, v in self.own.items()})
 
@@ -111,7 +111,7 @@ def _share_of(counts: Counts, share: Fraction) -> Counts:
     """Each count times the share, rounded up, with no rounding on the way."""
     fits = share.denominator * int(np.abs(counts).max(initial=1)) < 2**63
     product = counts.astype(np.int64 if fits else object) * share.numerator
-    return (-(-product // share.denominator)).astype(np.int64)
+    return np.asarray(-(-product // share.denominator), np.int64)
 
 
 @kernel
@@ -143,13 +143,13 @@ def _split_itemsets(
             if place == size or before == ABSENT:
                 depth -= 1
                 continue
-            item = np.int64(items[place])
+            item = as_int(items[place])
             places[depth], stayed[depth] = place + 1, child(first, tail, before, item)
             x, y = before, child(first, tail, moved[depth], item)
             if y == ABSENT:
                 continue
             for later in range(place + 1, size):
-                x = child(first, tail, x, np.int64(items[later]))
+                x = child(first, tail, x, as_int(items[later]))
             if x > ROOT:
                 if count[xy] < hopeless[x]:
                     continue
@@ -182,9 +182,9 @@ def _cut_sequences(
         x = xy = sequences[done]
         size = spell(tree, xy, items)
         for cut in range(size - 1, 0, -1):
-            x, y = parent[x], np.int64(ROOT)
+            x, y = parent[x], as_int(ROOT)
             for place in range(cut, size):
-                y = child(first, tail, y, np.int64(items[place]))
+                y = child(first, tail, y, as_int(items[place]))
             rows = count[x] - count[xy] if negated else count[xy]
             if least[x] != _NEVER and rows >= least[x] and y != ABSENT and consequents[y]:
                 found[total, 0], found[total, 1], found[total, 2] = x, y, xy
@@ -199,15 +199,15 @@ def _unions(tree: Tree, antecedent: Indices, consequent: Indices, ordered: bool)
     left, right = np.empty(length[-1], np.int32), np.empty(length[-1], np.int32)
     unions = np.empty(len(antecedent), np.int32)
     for rule in range(len(antecedent)):
-        lefts = spell(tree, np.int64(antecedent[rule]), left)
-        rights = spell(tree, np.int64(consequent[rule]), right)
-        node, i, j = np.int64(ROOT), 0, 0
+        lefts = spell(tree, as_int(antecedent[rule]), left)
+        rights = spell(tree, as_int(consequent[rule]), right)
+        node, i, j = as_int(ROOT), 0, 0
         while i < lefts or j < rights:
             if j == rights or (i < lefts and (ordered or left[i] < right[j])):
                 item, i = left[i], i + 1
             else:
                 item, j = right[j], j + 1
-            node = child(first, tail, node, np.int64(item))
+            node = child(first, tail, node, as_int(item))
         unions[rule] = node
     return unions
 
@@ -226,7 +226,7 @@ def _improving(
         while entered < len(order) and group[order[entered]] == group[rule]:
             rule_of[antecedent[order[entered]]] = order[entered]
             entered += 1
-        size = spell(tree, np.int64(antecedent[rule]), items)
+        size = spell(tree, as_int(antecedent[rule]), items)
         for k in range(1, list_subsets(first, tail, items, size, found, resume)):
             other = rule_of[found[k]]
             rival = other != ABSENT and other != rule and group[other] == group[rule]
