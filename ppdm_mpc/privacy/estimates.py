@@ -6,10 +6,10 @@ import numpy as np
 
 from ppdm_mpc.arrays import Array, Flags, Indices
 from ppdm_mpc.mining.outcome import Layer, layers_of, locate
-from ppdm_mpc.privacy.accountant import Estimates
+from ppdm_mpc.privacy.accountant import Estimates, Reals
 from ppdm_mpc.privacy.search import Counted, Survey, frequent
 
-DEVIATIONS = 1.645  # either side of a normal mean, for 90%
+_DEVIATIONS = 1.645  # either side of a normal mean, for 90%
 
 
 def frequent_levels(survey: Survey) -> list[Counted]:
@@ -30,10 +30,15 @@ def frequent_levels(survey: Survey) -> list[Counted]:
     return [level for level in levels if len(level.items)]
 
 
-def released(counts: Estimates) -> dict[str, Array]:
-    # A count that is mostly noise was released because its noise was high: widen its interval.
+def margins(counts: Estimates) -> Reals:
+    """Half of each interval. It is wider where noise alone may have got the count released."""
     doubt = counts.deviation / np.maximum(counts.mean, counts.deviation)
-    margin = DEVIATIONS * counts.deviation * (1 + doubt)
+    halves: Reals = _DEVIATIONS * counts.deviation * (1 + doubt)
+    return halves
+
+
+def released(counts: Estimates) -> dict[str, Array]:
+    margin = margins(counts)
     ends = {"count": 0, "count_low": -margin, "count_high": margin}
     return {name: np.rint(counts.mean + end).clip(0).astype(np.int64) for name, end in ends.items()}
 

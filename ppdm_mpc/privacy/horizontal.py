@@ -13,6 +13,7 @@ from ppdm_mpc.privacy.search import (
     Counted,
     Survey,
     hopeful,
+    reachable,
     search,
     search_by_passes,
     settle,
@@ -26,7 +27,7 @@ from ppdm_mpc.protocols.party import Party, Progress
 async def survey_rows(party: Party, job: Job, accountant: Accountant[Site], size: int) -> Survey:
     """Spend the whole budget on the frequent patterns of a catalogue of that size."""
     rows = await count_rows(party, accountant)
-    items = await find_items(party, accountant, size, rows, job.threshold(whole(rows)))
+    items = await find_items(party, accountant, size, rows, _threshold(job, accountant, rows))
     return await survey_from(party, job, accountant, rows, items)
 
 
@@ -43,10 +44,12 @@ async def survey_from(
     party: Party, job: Job, accountant: Accountant[Site], rows: Estimates, items: Counted
 ) -> Survey:
     """Spend what is left on the frequent patterns of some items, counted roughly already."""
-    threshold, size = job.threshold(whole(rows)), len(items.items)
+    threshold, size = _threshold(job, accountant, rows), len(items.items)
     dense = items.counts.mean.sum() >= tuning.DENSE * size * whole(rows)
-    noisy = threshold < tuning.TABLES_BELOW * accountant.deviation(1)
-    if size and not job.sequences and (size <= tuning.TABLE_ITEMS or (dense and noisy)):
+    # Each table has its part of the budget, and a cell at the threshold must still stand out.
+    noise = accountant.deviation(accountant.left * tuning.TABLE_ITEMS / max(size, tuning.TABLE_ITEMS))
+    suits = tuning.SURE * noise < threshold < tuning.TABLES_BELOW * accountant.deviation(1)
+    if size and not job.sequences and (size <= tuning.TABLE_ITEMS or (dense and suits)):
         return await _by_tables(party, job, accountant, rows, items)
     passes = Passes(accountant, threshold, rows, items.items[:, 0])
     levels = await search_by_passes(party, job, items.counts, passes.measure, threshold)
@@ -66,10 +69,14 @@ def whole(rows: Estimates) -> int:
     return max(round(float(rows.mean[0])), 1)
 
 
+def _threshold(job: Job, accountant: Accountant[Site], rows: Estimates) -> int:
+    return reachable(job.threshold(whole(rows)), accountant)
+
+
 async def _by_tables(
     party: Party, job: Job, accountant: Accountant[Site], rows: Estimates, items: Counted
 ) -> Survey:
-    threshold = job.threshold(whole(rows))
+    threshold = _threshold(job, accountant, rows)
     if len(items.items) > tuning.TABLE_ITEMS:
         measure = Passes(accountant, threshold, rows).measure
         (items,) = await settle(party, measure, [items], threshold, tuning.DENSE_RETEST)
@@ -77,7 +84,7 @@ async def _by_tables(
             items = items[kept]
     shortlist = items.items[:, 0]
     model = await fit_tables(party, accountant, shortlist, items.counts, rows)
-    threshold = job.threshold(whole(model.rows))
+    threshold = _threshold(job, accountant, model.rows)
 
     async def sieve(_party: Party, patterns: Indices) -> tuple[Array, Estimates]:
         return np.arange(len(patterns)), model.count(patterns)

@@ -23,7 +23,7 @@ from ppdm_mpc.privacy.accountant import ROW, Accountant, Estimates
 from ppdm_mpc.privacy.passes import Passes, believable, knots_up_to
 from ppdm_mpc.privacy.queries import Candidates, Loads
 from ppdm_mpc.privacy.rows import Site
-from ppdm_mpc.privacy.search import Survey, search_by_passes, sift, singles
+from ppdm_mpc.privacy.search import Survey, reachable, search_by_passes, sift, singles
 from ppdm_mpc.protocols.party import Party, Progress, compute
 from ppdm_mpc.vertical.factors import Factors
 from ppdm_mpc.vertical.products import Products
@@ -35,15 +35,16 @@ async def survey_join(
 ) -> Survey:
     """Spend the whole budget. Item `site * size + i` is that site's item i of the catalogue."""
     party.seat.report(Progress("items"))
-    threshold, every = job.threshold(join.joined), singles(len(party.sites) * size)
+    threshold = reachable(job.threshold(join.joined), accountant)
+    every = singles(len(party.sites) * size)
     kept, counts = await sift(Passes(accountant, threshold).measure, threshold, None, party, every)
     shortlist = kept.astype(np.int32)
     if len(shortlist) and not join.complete:  # a site's own count is only an upper bound
-        passes = _JoinPasses(accountant, job, join, shortlist, shortlist // size)
+        passes = _JoinPasses(accountant, job, join, threshold, shortlist, shortlist // size)
         kept, counts = await sift(passes.measure, threshold, None, party, singles(len(shortlist)))
         shortlist = shortlist[kept]
     party.seat.report(Progress("items", len(every), len(every), len(shortlist)))
-    passes = _JoinPasses(accountant, job, join, shortlist, shortlist // size)
+    passes = _JoinPasses(accountant, job, join, threshold, shortlist, shortlist // size)
     levels = await search_by_passes(party, job, counts, passes.measure, threshold)
     return Survey(shortlist, levels, join.joined, threshold)
 
@@ -110,6 +111,7 @@ class _JoinPasses:
     accountant: Accountant[Site]
     job: Job
     join: Rows
+    threshold: int
     shortlist: Indices
     owners: Indices
 
@@ -127,7 +129,7 @@ class _JoinPasses:
         rows = believable(await accountant.measure(party, query, share * tuning.LOADS)).mean
         share = min(share * (1 - tuning.LOADS), accountant.left)
 
-        reach, threshold = Reach.of(patterns, owners, sites), self.job.threshold(self.join.joined)
+        reach, threshold = Reach.of(patterns, owners, sites), self.threshold
         caps, kept = knots[1:], _kept(knots[1:], rows[1:], int(lengths.max()))
         noise = np.array([accountant.deviation(share, reach.at(cap)) for cap in caps.tolist()])
         usual = kept[:, np.bincount(lengths).argmax()]

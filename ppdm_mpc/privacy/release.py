@@ -40,7 +40,9 @@ async def mine_noisy(
 
     if job.top_rules:
         asked = _asked(job, names, None, data.exact_case)
-        return await top_rules(party, job, accountant, names, asked)
+        outcome = await top_rules(party, job, accountant, names, asked)
+        chosen = job.min_count or job.min_support  # or else the job chose one that suits the noise
+        return _with_notes(job, outcome, accountant.deviation(1)) if chosen else outcome
     if job.partition == "horizontal":
         survey = await survey_rows(party, job, accountant, len(names))
         shown, owners = [names[item] for item in survey.shortlist], None
@@ -57,7 +59,7 @@ async def mine_noisy(
     if not party.is_coordinator:
         return Outcome([], survey.rows, [])
     outcome = _outcome(job, survey, shown, owners, data.exact_case)
-    return replace(outcome, notes=_notes(survey, accountant.deviation(1)))
+    return _with_notes(job, outcome, accountant.deviation(1))
 
 
 def _outcome(
@@ -79,11 +81,13 @@ def _asked(job: Job, names: list[str], owners: list[str] | None, exact_case: boo
     return Constraints.of(job, names, owners, 0, exact_case)
 
 
-def _notes(survey: Survey, least_noise: float) -> list[str]:
-    if survey.threshold >= tuning.LOW_THRESHOLD * least_noise:
-        return []
-    return [
-        f"A threshold of {survey.threshold:,} is low for this much noise, so frequent patterns are "
-        f"likely to be missing. Expect better from about {tuning.LOW_THRESHOLD * least_noise:,.0f} "
-        "rows, or with a larger --epsilon."
-    ]
+def _with_notes(job: Job, outcome: Outcome, least_noise: float) -> Outcome:
+    asked, enough = job.threshold(outcome.transactions), tuning.LOW_THRESHOLD * least_noise
+    if asked >= enough:
+        return outcome
+    raised = f" It was raised to {outcome.min_count:,}." * (outcome.min_count > asked)
+    note = (
+        f"A threshold of {asked:,} is low for this much noise.{raised} Expect missing and false "
+        f"patterns; results are better from about {enough:,.0f} rows, or at a larger --epsilon."
+    )
+    return replace(outcome, notes=[note])

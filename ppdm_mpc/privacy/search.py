@@ -8,6 +8,7 @@ in arithmetic that IEEE 754 fixes to the bit, so all take the same ones.
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from ppdm_mpc.job import Job
 from ppdm_mpc.mining.candidates import Frontier, Singles
 from ppdm_mpc.mining.levels import Verdict, concatenated, levelwise
 from ppdm_mpc.privacy import tuning
-from ppdm_mpc.privacy.accountant import Estimates
+from ppdm_mpc.privacy.accountant import Accountant, Estimates
 from ppdm_mpc.protocols.party import Party
 
 MOST_CANDIDATES = 1 << 25  # of one level, which is held whole
@@ -52,6 +53,11 @@ class Survey:
 
 def singles(size: int) -> Indices:
     return np.arange(size, dtype=np.int32)[:, None]
+
+
+def reachable(threshold: int, accountant: Accountant[Any]) -> int:
+    """Under some threshold every pattern might be frequent, and the search would list them all."""
+    return max(threshold, round(tuning.LEAST_THRESHOLD * accountant.deviation(1)))
 
 
 def frequent(counts: Estimates, threshold: int) -> Flags:

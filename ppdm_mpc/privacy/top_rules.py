@@ -14,7 +14,7 @@ from ppdm_mpc.mining.outcome import Layer, Outcome, Rules, layers_of, locate
 from ppdm_mpc.privacy import tuning
 from ppdm_mpc.privacy.accountant import Accountant, Estimates
 from ppdm_mpc.privacy.draws import Draws, Rule, implied
-from ppdm_mpc.privacy.estimates import DEVIATIONS, frequent_levels, layers_from, released
+from ppdm_mpc.privacy.estimates import frequent_levels, layers_from, margins, released
 from ppdm_mpc.privacy.horizontal import count_rows, find_items, survey_from, survey_rows, whole
 from ppdm_mpc.privacy.passes import Passes
 from ppdm_mpc.privacy.rows import Site
@@ -145,7 +145,7 @@ def _offered(rules: Sequence[Rule]) -> list[_Offer]:
 def _best(
     job: Job, survey: Survey, offers: Sequence[_Offer], names: list[str], asked: Constraints
 ) -> Outcome:
-    """Keep the rules that seem confident, and of those the K whose quality is surest to be high."""
+    """Of the rules that seem confident, the sure ones by their least quality, then the likeliest."""
     shortlist, least = survey.shortlist, float(_confidence(job))
     tree = layers_of(
         [
@@ -163,7 +163,8 @@ def _best(
         both, left = counts[found[0]], counts[found[1]]
         quality = both.mean - least * left.mean
         fits &= (quality >= 0) & (left.mean >= 1) & (both.mean >= survey.threshold - 0.5)
-        merit = quality - DEVIATIONS * np.sqrt(both.variance + least * least * left.variance)
+        margin = np.hypot(margins(both), least * margins(left))
+        merit = np.where(quality > margin, quality - margin, quality / margin - 1)
         nodes, merits = np.hstack([nodes, found[:, fits]]), np.append(merits, merit[fits])
         top = np.argsort(-merits, kind="stable")[: job.top_rules]
         nodes, merits = nodes[:, top], merits[top]
@@ -184,7 +185,7 @@ def _best(
 
 def _ratio(both: Estimates, left: Estimates) -> dict[str, Array]:
     confidence = (both.mean / left.mean).clip(0, 1)
-    margin = DEVIATIONS * np.sqrt(both.variance + np.square(confidence) * left.variance) / left.mean
+    margin = np.hypot(margins(both), confidence * margins(left)) / left.mean
     ends = {"confidence": 0, "confidence_low": -margin, "confidence_high": margin}
     return {name: (confidence + end).clip(0, 1) for name, end in ends.items()}
 

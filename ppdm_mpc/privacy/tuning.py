@@ -33,6 +33,7 @@ DENSE = 0.3  # tables need the average row to hold this share of the items that 
 TABLE_ITEMS = 7
 
 # Thresholds, in times the noise of one count that had the whole budget.
+LEAST_THRESHOLD = 10  # a lower one is raised to this
 LOW_THRESHOLD = 60  # under this, much is missed
 TABLES_BELOW = 30_000  # over this, passes are nearly exact, and a model would only lose
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +28,8 @@ def noisy(tables, seed=0, network=None, report=None, hosts=(), **options):
 
     entropy = random.Random(seed).randbytes
     run = run_parties(program, len(tables), frozenset(hosts), network or Network(), entropy)
-    return asyncio.run(run)[-1]
+    with ThreadPoolExecutor(1) as thread:  # on the main one, asyncio spells out the result's repr
+        return thread.submit(asyncio.run, run).result()[-1]
 
 
 def shoppers(rows, items, length, seed=0):
