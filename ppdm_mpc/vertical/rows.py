@@ -10,10 +10,10 @@ import numpy as np
 
 from ppdm_mpc.arrays import Array, Indices, Words
 from ppdm_mpc.data.transactions import Transactions
-from ppdm_mpc.errors import InputError
+from ppdm_mpc.errors import InputError, PeerError
 from ppdm_mpc.job import Job
 from ppdm_mpc.protocols import alignment
-from ppdm_mpc.protocols.alignment import Ids
+from ppdm_mpc.protocols.alignment import MOST_IDS, Ids
 from ppdm_mpc.protocols.party import Party, Progress, compute
 from ppdm_mpc.protocols.public import announce, publish
 from ppdm_mpc.protocols.sharing import intersect_all
@@ -56,8 +56,11 @@ async def join_rows(party: Party, job: Job, data: Transactions) -> Rows:
     remembered, slots = memory.get(setting, (None, np.zeros(0, np.int32)))
     occasion, *others = await publish(party, remembered, _Occasion | None)  # type: ignore[arg-type]
     if occasion is None or any(other != occasion for other in others):
-        occasion, slots = memory[setting] = await _align(party, job, data.ids)
-    if not occasion.joined:
+        occasion, slots = await _align(party, job, data.ids)
+    if not max(occasion.joined, slots.max(initial=-1) + 1) <= occasion.size <= MOST_IDS:
+        raise PeerError("The coordinator announced sizes that do not fit the alignment.")
+    memory[setting] = occasion, slots
+    if occasion.joined < 1:
         raise InputError(
             "No id is held by every site, so the join is empty. Check that --id names the same "
             "identifier at each site, written the same way."

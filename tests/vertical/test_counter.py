@@ -1,6 +1,7 @@
 """Whole vertical jobs give the itemsets of the plain inner join."""
 
 import gc
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.data.read import read
-from ppdm_mpc.errors import InputError, LimitError
+from ppdm_mpc.errors import InputError, LimitError, PeerError
 from ppdm_mpc.job import Job
 from ppdm_mpc.mining import candidates
 from ppdm_mpc.net.memory import Network
@@ -18,6 +19,7 @@ from ppdm_mpc.pipeline.holding import Holding
 from ppdm_mpc.pipeline.run import run_job
 from ppdm_mpc.pipeline.simulate import simulate
 from ppdm_mpc.protocols.in_memory import run_in_memory
+from ppdm_mpc.protocols.public import announce
 from ppdm_mpc.vertical import factors
 from ppdm_mpc.vertical import rows as vertical_rows
 from tests import oracle
@@ -231,3 +233,12 @@ def test_too_many_cells_are_refused_before_any_is_laid_out(monkeypatch):
     monkeypatch.setattr(factors, "MOST_BITS", 5)
     with pytest.raises(LimitError, match=r"3 items over 2 rows .* Raise the threshold"):
         mine([{1: "ab", 2: "ab"}, {1: "x", 2: "x"}], min_count=2)
+
+
+def test_a_size_that_does_not_fit_the_slots_is_refused(monkeypatch):
+    async def understated(party, occasion, kind):
+        return await announce(party, replace(occasion, size=1, joined=1), kind)
+
+    monkeypatch.setattr(vertical_rows, "announce", understated)
+    with pytest.raises(PeerError, match="do not fit the alignment"):
+        mine([dict.fromkeys(range(200), "a")] * 2, min_count=1)
