@@ -8,11 +8,12 @@ quotients of full hashes test for collisions, and err with probability under 2^-
 then spell the names.
 
 Everyone learns the names. The sites learn which prefixes pass and the coordinator how many; one
-that leads to no name, or a test that finds a collision, says that some rare names hash there. The
-weights' sum is uniform, so nobody learns who holds a name, or how many do. A host with the
-coordinator learns if anyone else does.
+that leads to no name, or a test that finds a collision, says that some rare names hash there. A
+site that can list the possible names can often tell which. The weights' sum is uniform, so nobody
+learns who holds a name, or how many do. A host with the coordinator learns if anyone else does.
 
-Cost: a threshold for each of 2 to 8 steps, and three rounds.
+Cost: a threshold for each of 2 to 8 steps, and three rounds. With a host or with no dealer, the
+prefixes are about 44 bits longer, which takes 3 to 11 more steps.
 """
 
 from collections.abc import Sequence
@@ -25,6 +26,7 @@ from ppdm_mpc.arrays import Array, Counts, Flags, Words
 from ppdm_mpc.crypto.groups import FIELD, PRIME, field_add_at, field_inverse, field_product
 from ppdm_mpc.crypto.streams import prf
 from ppdm_mpc.errors import LimitError, PeerError
+from ppdm_mpc.protocols.dealer import Dealer
 from ppdm_mpc.protocols.party import Party, compute
 from ppdm_mpc.protocols.public import announce
 from ppdm_mpc.protocols.secure_sum import secure_sum
@@ -34,6 +36,7 @@ MOST_NAMES = 1 << 24  # at one site
 LONGEST_NAME = 1 << 16  # bytes
 
 _SPARE_BITS = 22  # beyond those that number the prefixes, before collisions are first tested for
+_SAFETY_BITS = 40
 _FIRST_BITS = 16
 _STEP_BITS = 15  # a later step tests about 2^15 cells, which cost as much as its rounds do
 _LEAST_STEP_BITS = 4
@@ -66,8 +69,9 @@ async def _sieve(
     digests = await compute(2e3 * len(names), _digests, tuple(names))
     held = np.flatnonzero(counts.any(axis=0))
     slots, size, bits = np.zeros(len(held), np.int64), 1, 0
+    spare = _spare_cells(party)
     while size and (
-        1 << bits < size << _SPARE_BITS or await _any_collision(party, digests[held], slots, size)
+        1 << bits < size * spare or await _any_collision(party, digests[held], slots, size)
     ):
         step = party.step("prefixes")
         width = max(_STEP_BITS - (size - 1).bit_length(), _LEAST_STEP_BITS)
@@ -85,6 +89,17 @@ async def _sieve(
     return held, slots, size
 
 
+def _spare_cells(party: Party) -> int:
+    """How many prefixes there must be for each that passes, before the test for collisions.
+
+    A site that sees the test's sums can take its own terms out, and read the hash of a rare name
+    under its own name's prefix. Where a site may see them, no such name must be left by then.
+    """
+    if party.seat.hosts or not isinstance(party.gates, Dealer):
+        return len(party.sites) * MOST_NAMES << _SAFETY_BITS
+    return 1 << _SPARE_BITS
+
+
 async def _passing(party: Party, counts: Counts, bound: int | Array) -> Flags:
     parts = np.array_split(counts, -(-counts.size // _CELLS_AT_ONCE), axis=1)
     return np.concatenate(await party.pipeline(lambda p, c: counts_at_least(p, c, bound), parts, 8))
@@ -96,11 +111,11 @@ async def _any_collision(party: Party, digests: Words, slots: Array, size: int) 
     if not party.is_coordinator:
         hashes = prf(party.key(party.keys.common, "hash"), digests)[:, 0] % np.uint64(PRIME)
     twice = np.concatenate([slots, slots + size])
-    sums = np.zeros((2, 2 * size), np.uint64)
+    sums, each = np.zeros((2, 2 * size), np.uint64), np.ones(2 * size, np.int64)
     weights = _weights(party, len(twice))
     field_add_at(sums[0], twice, weights)
     field_add_at(sums[1], twice, field_product(weights, np.tile(hashes, 2)))
-    one, other = np.split(await _quotients(party, *sums, np.ones(2 * size, np.int64)), 2)
+    one, other = np.split(await _quotients(party, sums[0], sums[1], each), 2)
     return await announce(party, bool((one != other).any()), bool)
 
 
