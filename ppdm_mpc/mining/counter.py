@@ -37,6 +37,8 @@ class Counter:
         """Open which counts are at least the bound, which may be one for each."""
         if np.all(bound > self.transactions):
             return np.zeros(len(shares), np.bool_)
+        # A higher bound would wrap the ring. The margin of -(transactions + 1) still fits.
+        bound = np.minimum(bound, self.transactions + 1)
         if self.ring is None:
             return await counts_at_least(party, shares, bound)
         return await at_least(party, shares, bound, self.transactions + 1)

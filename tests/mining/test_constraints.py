@@ -10,10 +10,12 @@ from ppdm_mpc.job import Job
 from ppdm_mpc.net.link import COORDINATOR
 from ppdm_mpc.net.memory import Network
 from ppdm_mpc.pipeline.holding import Holding
+from ppdm_mpc.pipeline.run import run_job
 from ppdm_mpc.pipeline.simulate import simulate
 from tests import oracle
 from tests.jobs import SITES, mine, pooled, tables, world, written
 from tests.shared_data import baskets_of, data_file
+from tests.vertical import joins
 from tests.views import assert_same_view, leak_between
 
 SOME = st.lists(st.sampled_from("abcdez"), max_size=3, unique=True)
@@ -44,6 +46,12 @@ def test_required_and_excluded_items(sites, min_count, require, exclude):
     assert opened(outcome) == with_subsets(wanted, counts)
 
 
+@pytest.mark.parametrize("options", [{"exclude": "c"}, {"antecedent": "a", "consequent": "r"}])
+def test_no_note_can_be_aimed_at_one_sites_infrequent_item(options):
+    for last in ("c x5", "c x5, r"):
+        assert not mine(f"a x9 | a x9 | {last}", min_count=10, min_confidence=0.5, **options).notes
+
+
 def test_a_required_item_means_less_is_counted():
     def cost(**options):
         network = Network(record=True)
@@ -69,6 +77,16 @@ def test_an_itemset_needs_the_lowest_support_of_its_items(sites, supports, requi
     }
     assert oracle.found(outcome) == wanted
     assert opened(outcome) == with_subsets(wanted, counts)
+
+
+@pytest.mark.parametrize(("rows", "min_count"), [(7, 128), (8, 1000), (127, 2**59)])
+def test_a_threshold_above_all_rows_passes_nothing_beside_a_lower_one(rows, min_count):
+    options = {"min_count": min_count, "item_supports": {"b": 0.1}}
+    first = {id_: "ab" if id_ else "" for id_ in range(rows)}
+    wanted = dict.fromkeys(["b", "ab", "bx", "abx"], rows - 1)
+    vertical = joins.mine([first, dict.fromkeys(first, "x")], **options)
+    horizontal = mine(f"abx x{rows - 1} | x" + " |" * 20, **options)
+    assert written(oracle.found(vertical)) == written(oracle.found(horizontal)) == wanted
 
 
 @given(SITES, st.integers(1, 3), CONFIDENCE, SOME, SOME)
@@ -177,3 +195,24 @@ def test_negative_rules_open_the_counts_they_need_and_no_other(sites, threshold,
     }
     assert oracle.found(outcome) == frequent
     assert opened(outcome) == frequent | needed
+
+
+def test_a_withheld_negative_rule_shows_neither_its_count_nor_which_test_failed():
+    job = Job.of(
+        min_count=5,
+        min_confidence=0.7,
+        negative=True,
+        catalogue=["a", "b"],
+        protocol="masking",
+        release="counts",
+    )
+
+    def with_overlap(both):
+        sites = tables(f"a, b | a x{9 - both}, ab x{both} | b x{9 - both}, - x{both}")
+        holdings = [*(Holding(table, min_count=3) for table in sites), Holding()]
+        return lambda party: run_job(party, job, holdings[party.index], {})
+
+    small_cell, unconfident, released = map(with_overlap, (1, 4, 3))
+    seats = {"sites": 3, "coalition": [COORDINATOR, 0], "hosts": [0]}
+    assert_same_view(small_cell, unconfident, **seats)
+    assert leak_between(small_cell, released, **seats)
