@@ -145,7 +145,11 @@ def _replay(frontier: Frontier, saved: _Saved) -> Level:
             batch[np.unpackbits(bits, count=len(batch)).view(np.bool_)]
             for batch, bits in zip(frontier.batches(), saved.passed, strict=True)
         ]
-        return Level(concatenated(kept), saved.reported, saved.extended, saved.numbers, None)
+        itemsets = concatenated(kept)
+        for flags in (saved.reported, saved.extended):
+            if flags.shape != (len(itemsets),) or flags.dtype != np.bool_:
+                raise ValueError("not one flag for each itemset")
+        return Level(itemsets, saved.reported, saved.extended, saved.numbers, None)
     except (ValueError, TypeError, IndexError):
         raise PeerError("A saved level does not fit this job. Submit the job again.") from None
 

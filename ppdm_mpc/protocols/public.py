@@ -26,12 +26,16 @@ async def announce(party: Party, value: T | None, kind: type[T]) -> T:
 async def publish(party: Party, value: T | None, kind: type[T]) -> list[T]:
     """Give every party each site's value. The coordinator's `value` is not used."""
     party = party.step("publish")
-    payloads = []
+    payloads, own = [], b"" if party.is_coordinator else encode(value)
     if party.is_coordinator:
         payloads = [await party.receive_bytes(site) for site in party.sites]
     else:
-        await party.send(COORDINATOR, encode(value))
+        await party.send(COORDINATOR, own)
     payloads = await announce(party, payloads, list[bytes])
     if len(payloads) != len(party.sites):
         raise PeerError("The coordinator did not pass on one value for each site.")
+    if not party.is_coordinator and payloads[party.index] != own:
+        raise PeerError(
+            f"What the coordinator passed on is not what {party.name_of(party.index)} sent."
+        )
     return [decode(payload, kind) for payload in payloads]

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ppdm_mpc.errors import LimitError
+from ppdm_mpc.codec import decode, encode
+from ppdm_mpc.errors import LimitError, PeerError
 from ppdm_mpc.job import Job
 from ppdm_mpc.mining import candidates
 from ppdm_mpc.net.link import COORDINATOR
@@ -123,6 +124,22 @@ def test_a_second_attempt_resumes_after_the_finished_levels(release):
     assert oracle.found(resumed) == oracle.found(whole)
     if release == "patterns":
         assert oracle.rules_in(resumed) == oracle.rules(oracle.frequent(rows, 9), 0.7)
+
+
+@pytest.mark.parametrize("field", ["reported", "extended"])
+@pytest.mark.parametrize("flags", [np.ones(3, np.bool_), np.full(2, 1000)])
+def test_a_saved_level_whose_flags_do_not_fit_is_refused(field, flags):
+    holdings = [*map(Holding, tables("ab | ab")), Holding()]
+    job, journal = Job.of(min_count=1, protocol="masking", release="counts"), {}
+
+    def program(party):
+        return run_job(party, job, holdings[party.index], journal if party.is_coordinator else {})
+
+    run_in_memory(program, 2)
+    first = min(journal)
+    journal[first] = encode(decode(journal[first], dict) | {field: flags})
+    with pytest.raises(PeerError, match="does not fit this job"):
+        run_in_memory(program, 2)
 
 
 # Both worlds give a=6, b=6, c=6, ab=4 of 12 rows, and the first site is the same in both.
