@@ -70,7 +70,10 @@ def _added_by_options(job: Job, data: Dataset) -> list[str]:
             job.item_supports,
             "Which items and prefixes pass the lowest minimum support, even if not in the result.",
         ),
-        (job.require, "Which itemsets without a required item pass, though they are not listed."),
+        (
+            _requires_items(job),
+            "Which itemsets without a required item pass, though they are not listed.",
+        ),
         (job.target != "all", f"All frequent itemsets, though only {job.target} ones are listed."),
         (job.taxonomy, "Which groups of items pass, each counted as if it were an item."),
         (
@@ -88,8 +91,8 @@ def _added_by_options(job: Job, data: Dataset) -> list[str]:
         (job.top_rules, "Which rule wins each noisy draw, but not the order of the others."),
         (
             job.partition == "horizontal" and job.release != "noisy" and _may_be_table(data),
-            "Of an attribute table: its columns' names and kinds at each site, and the joint "
-            "quantiles of those that have no agreed edges.",
+            "Of an attribute table: its columns' names and kinds at each site, which have many "
+            "values, and the joint quantiles of those that have no agreed edges.",
         ),
         (
             job.partition != "horizontal" and data.named_columns,
@@ -97,6 +100,12 @@ def _added_by_options(job: Job, data: Dataset) -> list[str]:
         ),
     )
     return [text for applies, text in said if applies]
+
+
+def _requires_items(job: Job) -> bool:
+    """The items of a rule's side are required too, unless the sides only choose among rules."""
+    sides = (job.antecedent or job.consequent) and not (job.negative or job.sequences)
+    return bool(job.require or sides)
 
 
 def _may_be_table(data: Dataset) -> bool:
@@ -112,7 +121,7 @@ def _numbers(job: Job) -> list[str]:
     said = (
         (True, f"The exact {_measure(job)}, over all sites, of each pattern that passes."),
         (
-            job.item_supports or job.require,
+            job.item_supports or _requires_items(job),
             "The exact counts of subsets outside the result, which the rules' measures need.",
         ),
         (
@@ -136,7 +145,8 @@ def _horizontal(job: Job, setting: Setting) -> tuple[list[str], dict[str, list[s
     union = not job.catalogue
     pooled = {
         "Any group of sites": [
-            "Which hash prefixes of item names pass, and the usual letter case of frequent names."
+            "The usual letter case of frequent names, and which hash prefixes of item names pass. "
+            "By chance, a prefix can point to a few infrequent names that a site is able to guess."
             if union
             else _NO_MORE
         ]
@@ -160,8 +170,8 @@ def _horizontal(job: Job, setting: Setting) -> tuple[list[str], dict[str, list[s
         pooled["The coordinator with a site of another organisation"] = worst
     if setting.hosts and job.protocol == "masking":
         pooled[f"All sites outside {setting.coordinator} together"] = [
-            f"{setting.coordinator}'s count of every candidate, since between them they hold all "
-            "the dealt shares."
+            f"{setting.coordinator}'s count of every candidate{' and item name' * union}, since "
+            "between them they hold all the dealt shares."
         ]
     return ["How many hash prefixes of item names pass."] * union, pooled
 

@@ -128,6 +128,11 @@ def test_a_host_is_told_that_the_other_sites_together_can_read_its_counts():
     assert not any("outside" in party for party in learned(setting("ABC")))
 
 
+def test_sites_are_told_that_only_a_catalogue_hides_every_infrequent_name():
+    assert "infrequent" in learned(setting("ABC"))["Any group of sites"]
+    assert "infrequent" not in learned(setting("ABC"), catalogue=["a"])["Any group of sites"]
+
+
 def test_only_masking_exposes_rows_to_the_coordinator_with_a_site():
     for protocol in ("masking", "ot", "paillier"):
         pooled = learned(setting("AB"), protocol, partition="vertical")
@@ -147,6 +152,8 @@ def test_patterns_promise_no_number_to_the_analyst_or_the_coordinator():
         ({"top_k": 5}, "Each threshold tried"),
         ({"item_supports": {"a": 0.1}}, "subsets outside the result"),
         ({"require": "a"}, "subsets outside the result"),
+        ({"consequent": "a", "min_confidence": 0.5}, "subsets outside the result"),
+        ({"antecedent": "a", "min_confidence": 0.5}, "without a required item"),
         ({"negative": True, "min_confidence": 0.5}, "may be under the threshold"),
         ({"min_utility": 9}, "upper bound on utility"),
         ({"taxonomy": [("a", "b")]}, "groups of items"),
