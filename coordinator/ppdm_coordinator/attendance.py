@@ -44,7 +44,8 @@ class Attendance:
 
     async def _converse(self, site: str, connection: Connection, lane: Lane) -> None:
         try:
-            hello = await asyncio.wait_for(lane.expect(pb.Hello), _GREETING_SECONDS)
+            async with asyncio.timeout(_GREETING_SECONDS):
+                hello = await lane.expect(pb.Hello)
         except TimeoutError:
             raise LostError(f"{site} connected, but sent no greeting.") from None
         if hello.ByteSize() > _MOST_HELLO_BYTES:
@@ -123,7 +124,8 @@ class Attendance:
                 with connection.closing(connection.open()) as lane:
                     asked = time.time()
                     await lane.tell(pb.Request())
-                    checkup = await asyncio.wait_for(lane.expect(pb.Checkup), _CHECKUP_SECONDS)
+                    async with asyncio.timeout(_CHECKUP_SECONDS):
+                        checkup = await lane.expect(pb.Checkup)
                 status.clock_skew = checkup.clock - asked
                 status.datasets.update(checkup.datasets)
             except TimeoutError:

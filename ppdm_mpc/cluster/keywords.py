@@ -13,6 +13,8 @@ from ppdm_mpc.options import options_of
 def check_keywords(names: Iterable[str]) -> None:
     known = [*options_of(Job), *options_of(Dataset)]
     for name in (name for name in names if name not in known):
+        if name == "out":
+            raise InputError("There is no option out in Python. Call result.save(folder).")
         near = get_close_matches(name, known, 1)
         remedy = f"Did you mean {near[0]}?" if near else "`ppdm mine --help` lists them."
         raise InputError(f"There is no option {name}. {remedy}")

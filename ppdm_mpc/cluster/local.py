@@ -1,5 +1,6 @@
 """A whole consortium on this machine: the real services, each in a process of its own."""
 
+import logging
 import os
 import weakref
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.data.handover import is_named, stash
 from ppdm_mpc.errors import InputError, PpdmError
 from ppdm_mpc.job import MOST_SITES, Job
+from ppdm_mpc.wording import printable
 
 if TYPE_CHECKING:
     from ppdm_mpc.cluster.client import Consortium, Watcher
@@ -36,6 +38,7 @@ class LocalCluster:
     ) -> None:
         described = _described(sources)
         check_keywords(options)
+        _warn_of_repeats(described)
         self.sites = tuple(f"site-{number + 1}" for number in range(len(described)))
         if coordinator_at is not None and coordinator_at not in range(len(described)):
             raise InputError(f"--coordinator-at is a site's index, from 0 to {len(described) - 1}.")
@@ -162,3 +165,16 @@ def _described(sources: Iterable[Any]) -> list[tuple[Any, Dataset]]:
         else (source, Dataset())
         for source in listed
     ]
+
+
+def _warn_of_repeats(described: list[tuple[Any, Dataset]]) -> None:
+    """Two patterns on a command line may well match one file."""
+    files = [(os.path.realpath(source), how) for source, how in described if _is_file(source)]
+    for path in dict.fromkeys(file[0] for at, file in enumerate(files) if file in files[:at]):
+        logging.getLogger("ppdm.cluster").warning(
+            "%s is given more than once. Each site that has it counts all of it.", printable(path)
+        )
+
+
+def _is_file(source: Any) -> bool:
+    return is_named(source) and os.path.isfile(source)  # noqa: PTH113, a URL may be too long for Path

@@ -94,7 +94,10 @@ class Agent:
                 self._connected = False
                 await asyncio.gather(*self._work)  # their lanes are broken; they record that
             with suppress(TimeoutError):
-                code = await asyncio.wait_for(call.code(), 1)
+                async with asyncio.timeout(
+                    1
+                ):  # wait_for may swallow a cancellation, and so SIGTERM
+                    code = await call.code()
                 if code not in (grpc.StatusCode.OK, grpc.StatusCode.CANCELLED):
                     raise error_from(code, await call.details(), self._roster.address)
         raise LostError("The coordinator closed the connection. Is this site running twice?")

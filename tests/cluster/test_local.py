@@ -178,3 +178,14 @@ def test_a_cluster_may_have_fifty_sites():
     with ppdm.LocalCluster(rows) as cluster:
         result = cluster.mine(min_count=50)
     assert found(result) == oracle.frequent([row for site in rows for row in site], 50)
+
+
+def test_a_file_that_is_given_twice_is_named(tmp_path, caplog):
+    (tmp_path / "a.dat").write_text("a\n")
+    ppdm.LocalCluster([tmp_path / "a.dat", [["a"]], f"{tmp_path}/./a.dat"]).close()
+    assert caplog.text.count("a.dat is given more than once") == 1
+
+
+def test_the_command_lines_out_is_pointed_to_save(cluster):
+    with pytest.raises(ppdm.InputError, match=r"result\.save"):
+        cluster.mine(min_count=1, out="result")

@@ -45,7 +45,10 @@ class Running:
         ports, addresses = queue.SimpleQueue(), server.Addresses(self.roster.address)
         arguments = (self.members["hub"], self.folder / "hub", addresses, self.limits, ports.put)
         self._begin("hub", server.serve(self.roster, *arguments))
-        self.roster = replace(self.roster, address=f"127.0.0.1:{ports.get(timeout=60)}")
+        until(
+            lambda: not ports.empty() or (self._tasks["hub"].done() and self._tasks["hub"].result())
+        )
+        self.roster = replace(self.roster, address=f"127.0.0.1:{ports.get()}")
 
     def gate(self, site, policy="", dataset="data", roster=None, suffix=".dat"):
         config = self.folder / f"{site}.toml"
