@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import dropwhile, pairwise
 from pathlib import Path
@@ -58,7 +58,7 @@ def item_supports(value: object) -> tuple[tuple[str, Fraction], ...]:
 
 
 def rows_of(value: Any) -> Iterable[Any]:
-    """The rows of a mapping, a frame, a list or a CSV file, without their empty cells."""
+    """The rows of a mapping, a series, a frame, a list or a CSV file, without empty cells."""
     if isinstance(value, str | os.PathLike):
         text = _read(value)
         separator = max("\t;,", key=lambda mark: sum(mark in line for line in text.splitlines()))
@@ -67,10 +67,17 @@ def rows_of(value: Any) -> Iterable[Any]:
         if all(len(row) < 2 for row in table):
             raise ValueError("it needs two columns or more.")
         return table
-    if isinstance(value, Mapping):
-        return [(key, cell) for key, cells in value.items() for cell in texts(cells)]
-    rows = value.to_numpy().tolist() if hasattr(value, "to_numpy") else value
+    if hasattr(value, "items") and not hasattr(value, "columns"):  # a mapping, or a pandas series
+        rows = [(key, cell) for key, cells in value.items() for cell in _several(cells)]
+    else:
+        rows = value.to_numpy().tolist() if hasattr(value, "to_numpy") else list(value)
+    if any(isinstance(row, str) or not isinstance(row, Iterable) for row in rows):
+        raise ValueError("give a mapping, or rows of two cells or more.")
     return [[cell for cell in row if cell is not None and cell == cell] for row in rows]
+
+
+def _several(cells: Any) -> Iterable[Any]:
+    return cells if isinstance(cells, Iterable) and not isinstance(cells, str) else [cells]
 
 
 def _read(path: str | os.PathLike[str]) -> str:

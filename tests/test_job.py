@@ -1,6 +1,8 @@
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -79,3 +81,29 @@ def test_a_job_survives_the_wire_and_is_checked_on_arrival():
 def test_stray_bytes_are_a_peer_error(payload):
     with pytest.raises(PeerError):
         decode(payload, dict[str, Job] if payload[:1] != b"\x80" else Job)
+
+
+@given(st.integers(1, 60_000_000), st.integers(0, 2**26 - 60_000_000))
+def test_a_computed_share_asks_for_the_rows_it_was_computed_from(count, more):
+    assert Job.of(min_support=count / (count + more)).threshold(count + more) == count
+
+
+def test_lists_of_items_may_be_series_and_frames():
+    job = Job.of(
+        min_count=1,
+        taxonomy=pd.Series({"tea": "drink", "jam": None}),
+        item_supports=pd.Series({"tea": 7 / 60}),
+        catalogue=pd.DataFrame({"item": ["tea", "jam"]}),
+        exclude=pl.DataFrame({"code": [7.0, 7.5]}),
+    )
+    assert job.taxonomy == (("tea", "drink"),)
+    assert job.item_supports == (("tea", Fraction(7, 60)),)
+    assert (job.catalogue, job.exclude) == (("jam", "tea"), ("7", "7.5"))
+
+
+@pytest.mark.parametrize(
+    "options", [{"taxonomy": ["tea", "drink"]}, {"require": pd.DataFrame({"a": [1], "b": [2]})}]
+)
+def test_a_list_of_the_wrong_shape_is_refused(options):
+    with pytest.raises(InputError, match="give"):
+        Job.of(min_count=1, **options)
