@@ -59,6 +59,10 @@ def find_heading(
         numbers = tuple(map(str, range(1, width + 1)))
         return Heading(start, numbers if tabular else None, ragged=ragged)
 
+    if not (tabular or dataset.header) and _names_the_baskets(list(rows.values())):
+        remarks.append(f"{name}: row {min(rows) + 1} is a header, and is left out.")
+        return Heading(min(rows) + 1)
+
     at = min(rows) if dataset.skip_rows is not None else _header_row(rows, named)
     header, body = rows[at], [row for number, row in rows.items() if number > at]
     if dataset.header or tabular:
@@ -116,6 +120,22 @@ def _header_row(rows: dict[int, Row], named: tuple[str, ...]) -> int:
     return first[0]
 
 
+def _names_the_baskets(rows: list[Row]) -> bool:
+    """Whether one word such as `Items` stands over rows of several cells, and in none of them."""
+    (word, *rest), body = rows[0], rows[1:]
+    return (
+        (is_item(word) or is_basket(word.removesuffix("s")))
+        and not any(rest)
+        and any(any(row[1:]) for row in body)
+        and not any(cell.lower() == word.lower() for row in body for cell in row)
+        and not any(map(_could_name_columns, body[:_MOST_TITLES]))
+    )
+
+
+def _could_name_columns(row: Row) -> bool:
+    return any(is_id(cell) or is_item(cell) for cell in row)
+
+
 def _has_header(name: str, at: int, header: Row, body: list[Row], dataset: Dataset) -> bool:
     """Whether a file that no option calls a table has column names. Doubt is an error."""
     cells = [cell for cell in header if cell]
@@ -134,7 +154,8 @@ def _has_header(name: str, at: int, header: Row, body: list[Row], dataset: Datas
         return False
     labelled = not recurring and (any(map(is_id, cells)) or _names_a_long_table(cells))
     if not body:
-        return labelled and len(cells) > 1
+        padded = is_numbered(cells) and " " in cells[0]  # `Item 1`; `item1` may well be an item
+        return (labelled or padded) and len(cells) > 1
     if dataset.layout == "baskets":
         return labelled and is_id(cells[0])
     even = sum(len(row) == len(header) for row in body) >= 0.9 * len(body) - (len(body) > 4)

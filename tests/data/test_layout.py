@@ -105,3 +105,14 @@ def test_a_file_of_baskets_is_never_misread(tmp_path, stem):
             refused += 1
             assert len(rows) == 3 or len(items) == 500, seed
     assert refused <= 8
+
+
+@pytest.mark.parametrize("word", ["items", "Products,,", "Transactions"])
+def test_one_word_over_baskets_is_their_header(tmp_path, word):
+    file = saved(tmp_path, f"{word}\ntea,jam\ntea\njam,tea,bun\n")
+    assert rows_of(file) == [["jam", "tea"], ["tea"], ["bun", "jam", "tea"]]
+    assert len(rows_of(file, header=False)) == 4
+
+
+def test_numbered_columns_over_nothing_are_no_basket(tmp_path):
+    assert rows_of(saved(tmp_path, "Item 1,Item 2\n")) == []
