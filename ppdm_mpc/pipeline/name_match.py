@@ -32,8 +32,10 @@ async def name_notes(
         counts = data.supports[data.places_in(names) >= 0]
         held = np.count_nonzero(counts)
         helped = np.count_nonzero(counts[counts < threshold])
-        shares[:] = round(_STEPS * held / len(names))
-        if (held and 10 * helped >= held) or not data.supports.any():
+        empty = not data.supports.any()
+        # Empty sites make up the last tenth, so that a site with only such company passes.
+        shares[:] = _STEPS // 10 if empty else round(_STEPS * held / len(names))
+        if empty or (held and 10 * helped >= held):
             shares[party.index] = bound
         else:
             shares[party.index] = round(0.9 * bound * held / len(names)) if held else -1

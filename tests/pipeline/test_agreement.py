@@ -159,6 +159,9 @@ def matching(sites, threshold):
         ("abc x5 | abd x5", 4, None),
         ("abc x5 | abc x5 | a", 4, None),
         ("abc x5 | abc x5 | ", 4, None),
+        ("abc x5 | ", 4, None),
+        ("abc x5 | | ", 4, None),
+        ("abc x5 | xyz x5 | ", 4, "site-1 and site-2"),
         ("ab | bc | cd", 1, None),
     ],
 )
