@@ -1,9 +1,12 @@
 """A result in a few sentences, for the end of a run and the head of its report."""
 
 import textwrap
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ppdm_mpc.data.transactions import fold
 from ppdm_mpc.job import Job
+from ppdm_mpc.options import flag
 from ppdm_mpc.results.query import too_many
 from ppdm_mpc.wording import counted, duration, percent, printable, size
 
@@ -72,7 +75,7 @@ def cost(result: "Result") -> str:
 
 
 def notes(result: "Result") -> list[str]:
-    rules, remarks = result.job_rules, list(result.outcome.notes)
+    rules, remarks = result.job_rules, [*result.outcome.notes, *_idle_options(result)]
     if result.too_many_rules:
         remarks.append(too_many())
     elif not len(result.listed) and not rules:
@@ -80,6 +83,25 @@ def notes(result: "Result") -> list[str]:
     elif rules is not None and not len(rules):
         remarks.append("No rule is that confident. A lower confidence or support may find some.")
     return remarks
+
+
+def _idle_options(result: "Result") -> Iterator[str]:
+    """Item names that had no part in the result, as a misspelt one would not."""
+    job, names = result.job, result.outcome.names
+    owners = result.outcome.owners or ()
+    bare = (name.removeprefix(f"{owner}:") for name, owner in zip(names, owners, strict=False))
+    known = {fold(name) for name in (*names, *bare)}
+    for option in ("require", "antecedent", "consequent"):
+        if unknown := [name for name in getattr(job, option) if fold(name) not in known]:
+            yield (
+                f"{flag(option)} names {counted(len(unknown), 'item')} that the job did not find, "
+                f"such as {unknown[0]!r:.80}: too rare, or spelled another way in the data."
+            )
+    for name in job.exclude:
+        if "," in name and all(fold(part.strip()) in known for part in name.split(",")):
+            yield f"--exclude took {name!r:.80} as one item. Repeat the option for several."
+    if job.taxonomy and names and not known & {fold(group) for _, group in job.taxonomy}:
+        yield "No group of --taxonomy is in the result. Each row has an item, and then its group."
 
 
 def method(result: "Result") -> list[tuple[str, str]]:
