@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ppdm_mpc.arrays import Words
+from ppdm_mpc.arrays import Array, Words
 
 
-def transposed(bits: Words) -> Words:
+def transposed(bits: Array) -> Words:
     """Bit j of vector i becomes bit i of vector j. Zero vectors make up a multiple of 64."""
     bands, words = -(-len(bits) // 64), bits.shape[1]
     padded = np.zeros((64 * bands, words), np.uint64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ppdm_mpc.arrays import Indices, Shares, Words
 from ppdm_mpc.counting.bit_matrix import transposed
-from ppdm_mpc.crypto.groups import XOR
+from ppdm_mpc.crypto.groups import XOR, ring
 from ppdm_mpc.data.transactions import Transactions
 from ppdm_mpc.protocols.alignment import Ids, align
 from ppdm_mpc.protocols.party import Party, compute
@@ -43,10 +43,11 @@ class Dimension:
         return cls(site, min_keys, table, keys, route)
 
     async def at_facts(self, party: Party, columns: Words) -> Words:
-        """This table's bit columns, over the fact rows: as XOR shares with the fact site."""
+        """Up to 64 of this table's bit columns, over the facts: as XOR shares with their site."""
         by_slot = await compute(50 * columns.size, transposed, columns)
-        by_fact = await spread(party, self.route, by_slot, (FACTS, self.site), XOR)
-        return (await compute(50 * by_fact.size, transposed, by_fact))[: len(columns)]
+        narrow = by_slot.ravel().astype(ring(len(columns)))
+        by_fact = await spread(party, self.route, narrow, (FACTS, self.site), XOR)
+        return (await compute(50 * by_fact.size, transposed, by_fact[:, None]))[: len(columns)]
 
     async def keys_behind(self, party: Party, columns: Words) -> Words:
         """For shared columns over the fact rows, which slots have a row in each."""
