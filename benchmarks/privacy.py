@@ -34,7 +34,7 @@ from ppdm_mpc.mining.plain import mine_plain
 from ppdm_mpc.pipeline.simulate import simulate
 from ppdm_mpc.privacy.rows import Rows
 
-SITES, LENGTH = 3, 5
+SITES, LENGTH, RULES = 3, 5, 25
 # The least F-score that is expected, with pure epsilon and with a delta of 1e-6.
 TUNED = {
     ("retail", "1%"): (0.94, 0.96),
@@ -171,16 +171,24 @@ def _truncated_apriori(data: Sample, threshold: int, cut: int, epsilon: float) -
     return found
 
 
-def confident_share(name: str, confidence: str, rules: int, method: str, runs: int) -> float:
-    data, hits = sample(name), 0
+def top_rules(name: str, confidence: str, method: str, runs: int) -> list[Row]:
+    """The share of the rules asked for that are found and confident, and of intervals that miss."""
+    data, confident, missed = sample(name), 0, []
     for _ in range(runs):
-        outcome = data.release(top_rules=rules, min_confidence=confidence, rule_method=method)
+        outcome = data.release(top_rules=RULES, min_confidence=confidence, rule_method=method)
         patterns = [row for items in data.spelled(outcome) for row in items.tolist()]
-        counts = dict(zip(map(frozenset, patterns), data.counts(outcome), strict=True))
-        for left, right in zip(outcome.rules.antecedent, outcome.rules.consequent, strict=True):
-            both = counts[frozenset(patterns[left] + patterns[right])]
-            hits += 0 < both >= Fraction(confidence) * int(counts[frozenset(patterns[left])])
-    return hits / (runs * rules)
+        counts = dict(zip(map(frozenset, patterns), data.counts(outcome).tolist(), strict=True))
+        rules = outcome.rules
+        for at, (x, y) in enumerate(zip(rules.antecedent, rules.consequent, strict=True)):
+            both, left = (int(counts[frozenset(patterns[x] + more)]) for more in (patterns[y], []))
+            confident += Fraction(both, max(left, 1)) >= Fraction(confidence)
+            low, high = (rules.numbers[f"confidence_{end}"][at] for end in ("low", "high"))
+            missed.append(int(not low <= both / max(left, 1) <= high))
+    case = f"{RULES} rules of {name} at {confidence}, {method}"
+    return [
+        Row(case, confident / (runs * RULES), unit="share confident"),
+        Row(case, mean(missed or [0]), unit="1 - coverage", at_most=0.15),
+    ]
 
 
 def slowdown(name: str, support: str) -> Row:
@@ -205,10 +213,14 @@ def run(quick: bool) -> list[Row]:
         peer = textbook(name, support, runs // 2)
         rows.append(Row(case, 1 - score, 1 - peer, "the textbook method", "1 - F", 0.5))
         rows.append(Row(case, 1 - covered, unit="1 - coverage", at_most=0.15))
-    for name, confidence in (("retail", "0.5"), ("groceries", "0.3"), ("mushroom", "0.9")):
+    for name, confidence in (
+        ("retail", "0.5"),
+        ("groceries", "0.3"),
+        ("mushroom", "0.9"),
+        ("T10I4D100K", "0.5"),
+    ):
         for method in METHODS:
-            share = confident_share(name, confidence, 50, method, runs // 2)
-            rows.append(Row(f"50 rules of {name} at {confidence}, {method}", share, unit="share"))
+            rows += top_rules(name, confidence, method, runs // 2)
     rows.sort(key=lambda row: (row.unit, row.against))
     return rows + [slowdown(*case) for case in TUNED]
 

@@ -52,7 +52,12 @@ def _public(job: Job) -> list[str]:
         ]
         if job.partition == "horizontal":
             return learned
-        return [*learned, "The number of joined rows. Noise does not hide who is among them."]
+        return [
+            *learned,
+            "Noisy counts of the items in each site's own rows, and so which site owns each.",
+            "The number of joined rows. Noise does not hide who is among them, or whether a "
+            "site's data is as in an earlier job.",
+        ]
     rules = " and tested rules" * (job.release == "patterns" and job.min_confidence is not None)
     learned = [f"The job, the number of rows, and which {patterns}{rules} pass."]
     if job.partition != "horizontal":
@@ -88,7 +93,10 @@ def _added_by_options(job: Job, data: Dataset) -> list[str]:
             "of decimals in each site's prices.",
         ),
         (job.max_count, "Which valuable itemsets are rare, and many that are common."),
-        (job.top_rules, "Which rule wins each noisy draw, but not the order of the others."),
+        (
+            job.rule_method not in (None, "itemsets"),
+            "Which rule wins each noisy draw, but not the order of the others.",
+        ),
         (
             job.partition == "horizontal" and job.release != "noisy" and _may_be_table(data),
             "Of an attribute table: its columns' names and kinds at each site, which have many "

@@ -39,7 +39,7 @@ def margins(counts: Estimates) -> Reals:
 
 def released(counts: Estimates) -> dict[str, Array]:
     margin = margins(counts)
-    ends = {"count": 0, "count_low": -margin, "count_high": margin}
+    ends: dict[str, Reals | int] = {"count": 0, "count_low": -margin, "count_high": margin}
     return {name: np.rint(counts.mean + end).clip(0).astype(np.int64) for name, end in ends.items()}
 
 

@@ -103,7 +103,7 @@ class Capped:
             for items in self.patterns
             for at in range(0, len(items), BATCH)
         ]
-        return np.concatenate(shares) * np.uint64(ROW)
+        return np.asarray(np.concatenate(shares) * np.uint64(ROW))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from ppdm_mpc.arrays import Counts, Words
 from ppdm_mpc.crypto.streams import Stream
 from ppdm_mpc.errors import LimitError
-from ppdm_mpc.kernel import kernel
+from ppdm_mpc.kernel import as_int, kernel
 
 MOST_SCALE = 1 << 48  # leaves 15 bits for the tail
 _MOST_WORDS = 1 << 15  # drawn at once: they stay in the cache
@@ -42,7 +42,7 @@ def _sample(stream: Stream, scale: int, size: int, *, gaussian: bool) -> Counts:
 @kernel
 def _fill(words: Words, scale: int, gaussian: bool, noise: Counts) -> tuple[int, int]:
     """Draw until the words run out. Return the numbers of finished draws and of their words."""
-    done, used, at, one = 0, 0, np.int64(0), np.int64(1)
+    done, used, at, one = 0, 0, as_int(0), as_int(1)
     while done < len(noise) and at <= len(words):
         signed, at = _below(words, at, 2 * scale)
         size = signed >> 1
@@ -91,5 +91,5 @@ def _below(words: Words, at: int, bound: int) -> tuple[int, int]:
         word, at = words[np.uint64(at)], at + 1
         value = word % limit
         if word - value <= ~limit + np.uint64(1):  # the last, partial run of residues is rejected
-            return int(np.int64(value)), at
+            return as_int(value), at
     return 0, len(words) + 1

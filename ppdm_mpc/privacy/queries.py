@@ -135,7 +135,7 @@ def weights(loads: Array, clip: int, power: int) -> Indices:
     """The largest weights w, up to a whole row, with load * w^power <= clip * ROW^power."""
     most = clip * ROW**power // np.arange(int(loads.max(initial=0)) + 1).clip(clip)
     by_load = most if power == 1 else np.sqrt(most)  # exact when cut: `most` is at most 2^24
-    return by_load.astype(np.int32)[loads]
+    return np.asarray(by_load, np.int32).take(loads)
 
 
 def over_supersets(cells: Array) -> Array:

@@ -28,7 +28,8 @@ async def mine_noisy(
     """Every party's part. `spend` is called once, before this site's first noisy share leaves."""
     party, names, sites = party.step("noisy"), data.distinct(job.catalogue), len(party.sites)
     places, blocks = data.places_in(names), 1
-    if dropped := [data.names[item] for item in np.flatnonzero(places < 0) if data.supports[item]]:
+    outside = np.flatnonzero((places < 0) & (data.supports > 0))
+    if dropped := [data.names[item] for item in outside.tolist()]:
         tell_operator(
             f"The job's catalogue lacks {len(dropped):,} of this site's items, which are left out: "
             f"{', '.join(dropped[:_EXAMPLES])}{', ...' * (len(dropped) > _EXAMPLES)}."
@@ -67,7 +68,7 @@ def _outcome(
 ) -> Outcome:
     order = sorted(range(len(names)), key=names.__getitem__)
     levels, wanted = frequent_levels(survey), _asked(job, names, owners, exact_case).wanted
-    reported = [wanted[level.items].any(axis=1) for level in levels]
+    reported = [np.asarray(wanted[level.items].any(axis=1)) for level in levels]
     return Outcome(
         [names[item] for item in order],
         survey.rows,

@@ -160,8 +160,8 @@ def _guess_at_pairs(items: Estimates, pairs: Indices, seen: Estimates, threshold
     of_guess, of_threshold = tuning.PAIR_ERROR
     excess = seen.mean - guess
     surprise = excess * (excess > tuning.HOPE * seen.deviation)
-    doubts = (of_guess * guess, of_threshold * threshold, 2 * surprise)
-    return Estimates(guess, np.asarray(sum(map(np.square, doubts))))
+    doubt = np.square(of_guess * guess) + np.square(of_threshold * threshold)
+    return Estimates(guess, doubt + np.square(2 * surprise))
 
 
 @dataclass(frozen=True)

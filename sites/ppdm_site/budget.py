@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from ppdm_mpc.cli.running import printable
 from ppdm_mpc.errors import InputError
+from ppdm_mpc.wording import printable
 from ppdm_site.ledger import Ledger, Loss, total
 
 

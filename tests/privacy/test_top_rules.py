@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import product
 
 import pytest
 
@@ -29,10 +30,9 @@ def test_a_rule_implies_those_that_move_or_drop_its_right_side():
     }
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_the_planted_rule_comes_first_and_intervals_cover_the_confidence(method):
+def test_the_planted_rule_comes_first_and_intervals_cover_the_confidence():
     covered = []
-    for seed in range(3):
+    for method, seed in product(METHODS, range(4)):
         outcome = top(4, method, seed)
         patterns, numbers = list(map(frozenset, oracle.patterns_in(outcome))), outcome.rules.numbers
         sides = zip(outcome.rules.antecedent, outcome.rules.consequent, strict=True)
