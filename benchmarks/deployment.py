@@ -26,7 +26,7 @@ ROLES = {"hub": "coordinator", "ana": "analyst", "con": "consumer"} | dict.fromk
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
-        *("ppdm_site.cli", "ppdm_site.agent", "ppdm_site.gatekeeper", "ppdm_mpc.data.read"),
+        *("ppdm_site.cli", "ppdm_site.agent", "ppdm_site.gatekeeper", "ppdm_mpc.parts.read"),
         *("ppdm_coordinator.cli", "ppdm_coordinator.server", __name__),
     ]
 )

@@ -77,7 +77,7 @@ class Launcher:
 def _prepare() -> None:
     """Do once what each member would do. No work may use a thread: a fork would copy its locks."""
     gc.disable()
-    for name in (*_SERVICES.values(), "ppdm_mpc.data.read", "uvloop"):
+    for name in (*_SERVICES.values(), "ppdm_mpc.parts.read", "uvloop"):
         import_module(name)
     for name in _USUAL_KERNELS:
         for kernel in vars(import_module(f"ppdm_mpc.{name}")).values():
