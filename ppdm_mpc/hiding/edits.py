@@ -202,6 +202,8 @@ class Edits:
             usual = noes if layout == "onehot" and noes.any() else nothing
             if (uses * usual).any():
                 filler = cells[int((coded.codes == (uses * usual).argmax()).argmax())]
+            elif layout == "onehot" and cells.dtype != pl.String:
+                filler = pl.Series([0]).cast(cells.dtype, strict=False)[0]
             else:
                 filler = _OPPOSITES.get(said[1], "0") if layout == "onehot" else None
             self._fillers[column] = filler

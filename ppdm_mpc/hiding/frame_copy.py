@@ -52,8 +52,8 @@ def _changed(column: pl.Series, changes: dict[int, Any]) -> pl.Series:
 
 def _typed(value: Any, dtype: pl.DataType) -> pl.Series:
     """A value in the column's type. One that it cannot hold, such as "?", becomes null."""
-    if dtype == pl.Boolean and isinstance(value, str):
-        value = {"false": False}.get(value)
+    if dtype == pl.Boolean and isinstance(value, str):  # Polars refuses that cast
+        value = None
     if isinstance(value, Decimal):
         return as_text(pl.Series([float(value)])).cast(dtype)
     return pl.Series([value]).cast(dtype, strict=False)

@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import polars as pl
 
+from ppdm_mpc.data.dataset import Dataset
+from ppdm_mpc.data.read import read
 from ppdm_mpc.data.table import Table
 from ppdm_mpc.data.transactions import fold
 from ppdm_mpc.hiding.bystanders import in_tree
@@ -16,11 +20,23 @@ from ppdm_mpc.hiding.effects import Fate, Run
 from ppdm_mpc.hiding.fuzzy import excess, fuzzy_dsr, fuzzy_isl
 from ppdm_mpc.hiding.index import measured
 from ppdm_mpc.hiding.memberships import FULL, Scales, mine_fuzzy
-from ppdm_mpc.hiding.request import Request
+from ppdm_mpc.hiding.request import Request, sort_options
 from ppdm_mpc.hiding.sanitise import reread
 from ppdm_mpc.hiding.sensitive import Sensitive, Target, targets_of
 from ppdm_mpc.job import Job
 from ppdm_mpc.mining.patterns import Patterns
+from ppdm_mpc.results.query import Query
+from ppdm_mpc.results.rulebook import Rulebook
+
+
+def fuzzy_rules(source: Any, **options: Any) -> pl.DataFrame:
+    """The rules among the grades of a table's numeric columns, to choose the sensitive from."""
+    _, thresholds, reading = sort_options(options)
+    job, dataset = Job.of(**thresholds), Dataset.of(**reading)
+    patterns = Patterns(mine_fuzzy(Scales.of(read(source, dataset)), job))
+    rules = Rulebook(patterns, job)
+    found = rules.table(rules.select(Query()), Query())
+    return found.select("antecedent", "consequent", pl.col("count") / FULL, "support", "confidence")
 
 
 def sanitise_fuzzy(

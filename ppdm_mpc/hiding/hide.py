@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,11 @@ from ppdm_mpc.hiding.comparison import MOST_RULES
 from ppdm_mpc.hiding.copies import check_format
 from ppdm_mpc.hiding.effects import FILES, Effects, Run
 from ppdm_mpc.hiding.fuzzy_run import sanitise_fuzzy
-from ppdm_mpc.hiding.request import THRESHOLDS, Request
+from ppdm_mpc.hiding.request import THRESHOLDS, Request, sort_options
 from ppdm_mpc.hiding.sanitise import sanitise
 from ppdm_mpc.hiding.sensitive import Sensitive, read_sensitive
 from ppdm_mpc.job import Job
-from ppdm_mpc.options import build, flag, options_of
+from ppdm_mpc.options import build, flag
 from ppdm_mpc.output import PathLike, check_folder, whole_folder
 from ppdm_mpc.wording import counted, percent
 
@@ -37,7 +36,7 @@ def hide(file: PathLike, sensitive: Any, out: PathLike, **options: Any) -> Effec
     """
     if not isinstance(file, str | os.PathLike):
         raise InputError("Hiding copies a file. Save the data first, and give its path.")
-    own, thresholds, reading = _sorted(options)
+    own, thresholds, reading = sort_options(options)
     request, source = build(Request, own), Path(file).expanduser()
     check_folder(out, _KIND, [source, *[sensitive] * isinstance(sensitive, str | os.PathLike)])
     patterns = read_sensitive(sensitive)
@@ -56,16 +55,6 @@ def hide(file: PathLike, sensitive: Any, out: PathLike, **options: Any) -> Effec
             )
         effects.save(draft)
     return effects
-
-
-def _sorted(options: dict[str, Any]) -> list[dict[str, Any]]:
-    groups = [list(options_of(Request)), list(THRESHOLDS), list(options_of(Dataset))]
-    known = [name for group in groups for name in group]
-    for name in (name for name in options if name not in known):
-        near = get_close_matches(name, known, 1)
-        remedy = f"Did you mean {near[0]}?" if near else "`ppdm hide --help` lists them."
-        raise InputError(f"Hiding has no option {name}. {remedy}")
-    return [{n: options[n] for n in group if options.get(n) is not None} for group in groups]
 
 
 def _for_file(

@@ -21,8 +21,6 @@ class Index:
 
     def __init__(self, data: Transactions, targets: Sequence[Target], goal: Job) -> None:
         self.data, self.goal = data, goal
-        # Shorter ones first, since hiding them may hide the longer.
-        self.targets = sorted(set(targets), key=lambda t: (len(t.items), t.left, t.right))
         self.items = np.unique([item for target in targets for item in target.items])
         self.lengths = np.diff(data.offsets)
         self._emptied = 0
@@ -35,6 +33,10 @@ class Index:
         bits = bitmaps(slots[data.items[self._entries]], self._rows, len(self.items), len(data))
         self._first = dict(zip(self.items.tolist(), bits, strict=True))
         self._held = dict(zip(self.items.tolist(), bits.copy(), strict=True))
+        # The commonest first: hiding them may hide their supersets, and settles what is lost.
+        self.targets = sorted(
+            set(targets), key=lambda t: (-self.count(t.items), len(t.items), t.left, t.right)
+        )
 
     def copy(self) -> Self:
         twin = copy(self)

@@ -1,13 +1,15 @@
 """How to hide: the options that `ppdm hide` has besides the thresholds and the data options."""
 
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from fractions import Fraction
 from math import ceil
-from typing import Annotated
+from typing import Annotated, Any
 
+from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.job import Job
-from ppdm_mpc.options import Option, choice, exact, whole
+from ppdm_mpc.options import Option, choice, exact, options_of, whole
 
 METHODS = (
     *("border", "exact", "isl", "dsr", "blocking"),
@@ -45,3 +47,14 @@ class Request:
             min_confidence=job.min_confidence and job.min_confidence * share,
             min_utility=job.min_utility and job.min_utility * share,
         )
+
+
+def sort_options(options: dict[str, Any]) -> list[dict[str, Any]]:
+    """Keywords as those of the request, of the job, and of the data."""
+    groups = [list(options_of(Request)), list(THRESHOLDS), list(options_of(Dataset))]
+    known = [name for group in groups for name in group]
+    for name in (name for name in options if name not in known):
+        near = get_close_matches(name, known, 1)
+        remedy = f"Did you mean {near[0]}?" if near else "`ppdm hide --help` lists them."
+        raise InputError(f"Hiding has no option {name}. {remedy}")
+    return [{n: options[n] for n in group if options.get(n) is not None} for group in groups]
