@@ -1,7 +1,8 @@
 """Three sites on a started local cluster, from `mine()` to the finished itemsets frame; the best of
 five runs. Chess and mushroom are at their hard thresholds, retail and T10I4D100K at their medium
 ones. Plaintext peers get the pooled baskets in memory, and PyFIM's time is that of its fastest
-algorithm on each input. SPU runs ABY3 on loopback without TLS. Bytes are payloads for ppdm, and
+algorithm on each input, with Python's garbage collector off, which makes it up to four times
+faster. SPU runs ABY3 on loopback without TLS. Bytes are payloads for ppdm, and
 socket writes for SPU."""
 
 from pathlib import Path

@@ -23,7 +23,7 @@ def pooled(paths: list[Path]) -> list[list[int | str]]:
 
 
 def pyfim(baskets: list[list[int | str]], min_count: int) -> tuple[float, int, str]:
-    """The time and the result size of PyFIM's fastest algorithm on this input, and its name."""
+    """The time and the result size of PyFIM's fastest algorithm on this input, and a note."""
     import fim
 
     best = (float("inf"), 0, "")
@@ -31,7 +31,10 @@ def pyfim(baskets: list[list[int | str]], min_count: int) -> tuple[float, int, s
         work = partial(getattr(fim, name), baskets, supp=-min_count, report="a")
         if run := _apart(work, limit=min(1.3 * best[0] + 0.05, 120)):
             best = min(best, (*run, name))
-    return best
+    seconds, found, name = best
+    work = partial(getattr(fim, name), baskets, supp=-min_count, report="a")
+    usual, _ = _apart(work, 240, collector=gc.freeze)
+    return seconds, found, f"{name}; {usual:.3g} s with the collector on"
 
 
 def mlxtend(baskets: list[list[int | str]], min_count: int) -> float:
@@ -47,11 +50,13 @@ def mlxtend(baskets: list[list[int | str]], min_count: int) -> float:
     return timed(lambda: fpgrowth(frame, support, use_colnames=True), repeats=1)[0]
 
 
-def _apart(work: Callable[[], list], limit: float) -> tuple[float, int] | None:
+def _apart(
+    work: Callable[[], list], limit: float, collector: Callable[[], None] = gc.disable
+) -> tuple[float, int] | None:
     """Time the work in a fork, which is stopped once it cannot be the fastest."""
 
     def child(pipe: Connection) -> None:
-        gc.disable()  # the collector would charge the peer for scanning the baskets
+        collector()  # either way, the peer does not pay for scanning the baskets
         pipe.send(None)
         while True:
             seconds, found = timed(work, repeats=1)
