@@ -5,20 +5,14 @@ from pathlib import Path
 
 import click
 
+from ppdm_mpc.cli.members import state_option
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.wording import printable
 from ppdm_site.ledger import Ledger, Loss, total
 
 
 @click.command()
-@click.option(
-    "--state",
-    type=click.Path(path_type=Path),
-    required=True,
-    envvar="PPDM_STATE",
-    metavar="DIR",
-    help="The site's state folder.",
-)
+@state_option
 @click.option(
     "--config",
     type=click.Path(path_type=Path),
