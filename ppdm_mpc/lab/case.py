@@ -17,8 +17,8 @@ from ppdm_mpc.data.table import Table
 from ppdm_mpc.data.transactions import Transactions, fold
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.job import Job
+from ppdm_mpc.lab.interface import Site
 from ppdm_mpc.lab.network import ModelledNetwork, party_name
-from ppdm_mpc.lab.protocol import Site
 from ppdm_mpc.lab.seats import run_with_given_keys
 from ppdm_mpc.mining.outcome import Outcome, spell_out
 from ppdm_mpc.mining.plain import mine_plain
@@ -176,7 +176,9 @@ class Case:
             listed = data.places_in(catalogue) >= 0 if catalogue else data.supports > 0
             owners |= {names[item]: site for item in np.flatnonzero(listed)}
         if catalogue and not self.is_vertical:
-            owners = dict.fromkeys(catalogue if self._own[0].exact_case else map(fold, catalogue), 0)
+            owners = dict.fromkeys(
+                catalogue if self._own[0].exact_case else map(fold, catalogue), 0
+            )
         items = sorted(owners)
         return items, np.array([owners[n] for n in items], np.int32) if self.is_vertical else None
 

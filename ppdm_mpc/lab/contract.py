@@ -10,7 +10,7 @@ import polars as pl
 
 from ppdm_mpc.errors import PpdmError
 from ppdm_mpc.lab.case import Case
-from ppdm_mpc.lab.protocol import Protocol
+from ppdm_mpc.lab.interface import Protocol
 from ppdm_mpc.lab.registry import find
 from ppdm_mpc.lab.samples import made_up
 from ppdm_mpc.lab.trial import Trial, run_trial

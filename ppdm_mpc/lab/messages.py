@@ -6,7 +6,7 @@ import numpy as np
 
 from ppdm_mpc.arrays import Array, Counts, Flags
 from ppdm_mpc.crypto.groups import ring
-from ppdm_mpc.lab.protocol import Site
+from ppdm_mpc.lab.interface import Site
 from ppdm_mpc.mining.levels import Verdict
 from ppdm_mpc.net.link import COORDINATOR
 from ppdm_mpc.protocols.party import Party

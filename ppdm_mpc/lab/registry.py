@@ -11,7 +11,7 @@ from types import ModuleType
 
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.job import MOST_SITES
-from ppdm_mpc.lab.protocol import Protocol
+from ppdm_mpc.lab.interface import Protocol
 
 ENTRY_POINTS = "ppdm.protocols"
 

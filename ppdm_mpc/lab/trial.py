@@ -13,8 +13,8 @@ from ppdm_mpc.consortium.combinations import check_combination
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.job import Job, ProtocolName
 from ppdm_mpc.lab.case import Case
+from ppdm_mpc.lab.interface import Protocol
 from ppdm_mpc.lab.network import Line, ModelledNetwork, party_name
-from ppdm_mpc.lab.protocol import Protocol
 from ppdm_mpc.lab.registry import check_fit, find
 from ppdm_mpc.lab.seats import entropy_from, run_with_given_keys
 from ppdm_mpc.mining.candidates import Singles
@@ -52,10 +52,12 @@ class Trial:
         job = job_under(self.case, self.protocol)
         if self.protocol.start and not all(layer.numbers for layer in self.outcome.layers):
             if job.target == "closed":
-                raise InputError(f"{self.protocol.name} gives no counts: leave out --target closed.")
+                raise InputError(
+                    f"{self.protocol.name} gives no counts: leave out --target closed."
+                )
             job = replace(job, release="patterns", min_confidence=None)
         names, network = self.parties[0].seat.site_names, self.network
-        rounds = self.parties[COORDINATOR].rounds
+        rounds = max(party.rounds for party in self.parties)
         return Result(
             self.outcome, Record(job, names, network.seconds, network.bytes_sent, rounds, (), {})
         )

@@ -12,8 +12,8 @@ from ppdm_mpc.arrays import Array, Flags, Indices
 from ppdm_mpc.crypto.streams import Stream, derive
 from ppdm_mpc.errors import InputError, PeerError
 from ppdm_mpc.lab.case import Case, Itemsets
+from ppdm_mpc.lab.interface import Site
 from ppdm_mpc.lab.network import party_name
-from ppdm_mpc.lab.protocol import Site
 from ppdm_mpc.lab.trial import Trial
 from ppdm_mpc.mining.candidates import Frontier, Singles
 from ppdm_mpc.mining.levels import concatenated

@@ -6,7 +6,7 @@ from typing import Any
 
 from ppdm_mpc.arrays import Array
 from ppdm_mpc.lab.case import Case
-from ppdm_mpc.lab.protocol import Site
+from ppdm_mpc.lab.interface import Site
 from ppdm_mpc.lab.view import View
 
 

@@ -1,6 +1,8 @@
 """Inferences of counts: a site's own, and those of candidates that are not in the result."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -9,14 +11,14 @@ from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.crypto.groups import ring
 from ppdm_mpc.lab.case import Case
 from ppdm_mpc.lab.inferences.claims import Claim, Inference
-from ppdm_mpc.lab.protocol import Site
+from ppdm_mpc.lab.interface import Site
 from ppdm_mpc.lab.view import Stage, View, stream_at
 from ppdm_mpc.net.link import COORDINATOR
-from ppdm_mpc.protocols.dealer import _digits as digits_of
+from ppdm_mpc.protocols.dealer import digits_of
 from ppdm_mpc.protocols.threshold import margin_bits
 
 _HORIZONTAL = ("horizontal",)
-_BLIND_SUM = ".leaves/2.blind"
+_BLIND_SUM = ".leaves/1.blind"
 
 
 def _read_counts(view: View) -> Iterator[Claim]:
@@ -81,16 +83,19 @@ def _union(_case: Case, sites: Sequence[Site], claim: Claim) -> Array:
 
 
 def _read_totals(view: View) -> Iterator[Claim]:
-    """Any vector that is handed out, less each mask on it that the coalition knows."""
+    """A vector that is handed out, less the masks that the coalition knows; or all sites' sum."""
     for stage in view.stages:
-        last = {
-            how: (which, message.step, numbers)
-            for how, which, message, numbers in stage.vectors()
-            if message.sender not in view.others  # the coordinator, or a member who tells it
-        }
-        for method, (which, step, numbers) in last.items():
-            if step.endswith(_BLIND_SUM):
-                numbers = _unblinded(view, stage, step, numbers)
+        totals, terms = {}, defaultdict(list)
+        for how, which, message, numbers in stage.vectors():
+            if message.step.endswith(_BLIND_SUM):
+                numbers = _unblinded(view, stage, message.step, numbers)
+            if message.sender not in view.others:
+                totals[how] = which, numbers
+            if message.recipient == COORDINATOR:
+                terms[key := (how, message.step, numbers.dtype)].append(numbers)
+                if len(terms[key]) == len(view.sites):
+                    totals[f"sum of {how}"] = which, np.sum(terms[key], 0, numbers.dtype)
+        for method, (which, numbers) in totals.items():
             rare = ~stage.passed[which]
             yield Claim(None, method, stage.itemsets[which][rare], numbers[rare])
 
@@ -99,31 +104,37 @@ def _unblinded(view: View, stage: Stage, step: str, blind: Array) -> Array:
     """ppdm hands out total - threshold + r + pad. A guest has the pad, and the dealer has r."""
     threshold, rows = view.public.threshold, view.public.transactions
     horizontal = view.public.owners is None
-    bits = margin_bits((max(len(view.sites) - 1, 1) * threshold if horizontal else rows) + 1)
-    leaves = step.rpartition("/")[0]
+    bits = margin_bits(((len(view.sites) - 1) * threshold if horizontal else rows) + 1)
+    leaves, rest = step.rpartition("/")[0], blind.astype(np.uint64)
     if pad := next(filter(None, (keys.pad for keys in view.keys.values())), None):
-        blind = blind - stream_at(pad, step, "pad").uniform(blind.shape, blind.dtype)
+        rest -= stream_at(pad, step, "pad").uniform(blind.shape, blind.dtype)
     if dealer := view.keys.get(COORDINATOR):
-        blind = blind - stream_at(dealer.own, leaves, "r").uniform(blind.shape, blind.dtype)
-    else:
-        blind = blind - _pooled_offset(view, stage, f"{leaves}/1.tables", bits, len(blind))
-    return (blind.astype(np.int64) + threshold) % (1 << bits)
+        rest -= stream_at(dealer.own, leaves, "r").uniform(blind.shape, blind.dtype)
+    elif (tables := _pooled_tables(view, stage, f"{leaves}/2.deal", bits, len(blind))) is not None:
+        rest -= _offset_in(tables, bits)
+    return (rest + np.uint64(threshold)) % (1 << bits)
 
 
-def _pooled_offset(view: View, stage: Stage, step: str, bits: int, size: int) -> Array:
-    """r, from the guests' shares of its tables. It is right if all the guests are members."""
-    digits, width = digits_of(bits - 1)
-    tables = np.zeros((digits, size), ring(1 << width))
-    for guest in set(view.guests[:-1]) & view.keys.keys():
-        seed = view.keys[guest].pair[COORDINATOR]
-        tables ^= stream_at(seed, step, "share").uniform(tables.shape, tables.dtype)
-    for message in stage.messages:
-        if message.step == step and len(message.payload) == tables.nbytes:
-            tables ^= np.frombuffer(message.payload, tables.dtype).reshape(tables.shape)
-    last = (1 << width) - 1
-    values = np.bitwise_count(tables & (1 << last) - 1).astype(np.int64)
-    lower = (values << width * np.arange(digits)[:, None]).sum(axis=0)
-    return np.asarray(lower + ((tables[0] >> last).astype(np.int64) << bits - 1))
+def _pooled_tables(view: View, stage: Stage, step: str, bits: int, size: int) -> Array | None:
+    """The XOR of the members' shares of r's tables, which is right if all guests are members."""
+    for message, widest in product(stage.messages, (6, 4)):
+        digits, width = digits_of(bits - 1, widest)
+        if message.step == step and len(message.payload) == digits * size * (1 << width) // 8:
+            tables = np.frombuffer(message.payload, ring(1 << width)).reshape(digits, size).copy()
+            for guest in set(view.guests[:-1]) & view.keys.keys():
+                seed = view.keys[guest].pair[COORDINATOR]
+                tables ^= stream_at(seed, step, "share").uniform(tables.shape, tables.dtype)
+            return tables
+    return None
+
+
+def _offset_in(tables: Array, bits: int) -> Array:
+    """A digit is the number of values below it. A table's last bit is r's top one."""
+    last = 8 * tables.itemsize - 1
+    digits = np.bitwise_count(tables & (1 << last) - 1).astype(np.uint64)
+    shifts = last.bit_length() * np.arange(len(tables), dtype=np.uint64)[:, None]
+    top = (tables[0] >> last).astype(np.uint64)
+    return np.asarray((digits << shifts).sum(axis=0) + (top << bits - 1))
 
 
 def _totals(case: Case, _sites: Sequence[Site], claim: Claim) -> Array:

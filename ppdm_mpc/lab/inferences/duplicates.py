@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.crypto.ristretto import POINT_BYTES
 from ppdm_mpc.lab.case import Case
 from ppdm_mpc.lab.inferences.claims import Claim, Inference
-from ppdm_mpc.lab.protocol import Site
-from ppdm_mpc.lab.view import View
+from ppdm_mpc.lab.interface import Site
+from ppdm_mpc.lab.view import View, kind_of
 from ppdm_mpc.net.link import COORDINATOR
 from ppdm_mpc.net.memory import Message
 
@@ -40,15 +40,16 @@ def _count_duplicates(view: View) -> Iterator[Claim]:
         # Of two sites, the overlap is the number of transactions, which the result gives.
         tags = [m for m in view.messages if ".publish" not in m.step]  # those are public remarks
         for one, other, blocks in overlaps(tags if len(view.sites) > 2 else (), _TAG_BYTES):
-            if one.step == other.step:
+            if one.step == other.step and {one.sender, other.sender} & set(view.others):
                 yield Claim(None, "ids", (one.sender, other.sender), np.array([blocks]))
         return
     for stage in view.stages:
         came = [message for message in stage.messages if message.recipient in view.keys]
         for one, other, blocks in overlaps(came, POINT_BYTES):
             origins = _origins(one, len(view.sites)), _origins(other, len(view.sites))
-            if not set(origins[0]) & set(origins[1]):
-                yield Claim(None, "itemsets", (stage.itemsets, *origins), np.array([blocks]))
+            if set(origins[0]).isdisjoint(origins[1]) and set(view.others) & {*chain(*origins)}:
+                method = f"{kind_of(one.step)} and {kind_of(other.step)}"
+                yield Claim(None, method, (stage.itemsets, *origins), np.array([blocks]))
 
 
 def _origins(message: Message, sites: int) -> Sequence[int]:

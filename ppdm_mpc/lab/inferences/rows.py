@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import sparse
-from scipy.optimize import linprog
 
 from ppdm_mpc.arrays import Array, Flags
 from ppdm_mpc.crypto.column_masks import column_masks
 from ppdm_mpc.crypto.streams import derive
 from ppdm_mpc.lab.case import Case
 from ppdm_mpc.lab.inferences.claims import Claim, Inference
-from ppdm_mpc.lab.protocol import Site
+from ppdm_mpc.lab.interface import Site
 from ppdm_mpc.lab.textbook.vaidya_clifton import public_matrix
 from ppdm_mpc.lab.view import View, stream_at
 
@@ -27,7 +25,8 @@ def _read_rows(view: View) -> Iterator[Claim]:
     width = -(-items // 8)
     for message in view.messages:
         rows, rest = divmod(len(message.payload), width or 1)
-        if message.sender in view.others and ".levels" not in message.step and rows and not rest:
+        fits = not rest and 0 < rows <= view.public.transactions
+        if fits and message.sender in view.others and ".levels" not in message.step:
             packed = np.frombuffer(message.payload, np.uint8).reshape(rows, -1)
             yield Claim(message.sender, message.step, None, np.unpackbits(packed, 1, items))
 
@@ -79,11 +78,13 @@ def _forced(victim: int, item: int, matrix: Array, sums: Array) -> Claim:
     With the system scaled by any factor, a slack that can be above 0 can reach 1, so one program
     finds all that cannot (Freund, Roundy and Todd, 1985). Rows with equal coefficients go together.
     """
+    from scipy import optimize, sparse  # slow to import, and only vertical audits need it
+
     kinds, kind_of_row, sizes = np.unique(matrix, axis=1, return_inverse=True, return_counts=True)
     n = len(sizes)
     one, none, scale = sparse.eye_array(n), sparse.csr_array((n, n)), np.ones((n, 1))
     # The unknowns: each kind's mean, its slack above 0, its slack below the scale, and the scale.
-    solved = linprog(
+    solved = optimize.linprog(
         np.concatenate([np.zeros(n), -np.ones(2 * n), [0]]),
         sparse.block_array([[-one, one, none, 0 * scale], [one, none, one, -scale]]),
         np.zeros(2 * n),
@@ -114,8 +115,8 @@ def _remove_masks(view: View) -> Iterator[Claim]:
         return
     common, items = view.keys[member].common, view.public.items
     assert common
-    vertical, products = first.step.partition(".vertical")[0], first.step.partition(".products")[0]
-    first_block = f"{products}.products/2.part/1.part/"
+    vertical = next(m.step for m in view.messages if ".rows" in m.step).partition(".vertical")[0]
+    first_block = f"{first.step.partition('.products')[0]}.products/2.part/1.part/"
     for step in range(1, 9):  # whichever of the job's first steps drew the masks
         key = derive(common, f"{vertical}.vertical/{step}.masks columns")
         heads = column_masks(key, np.arange(4 * items), slice(0, _WORD), np.uint16)

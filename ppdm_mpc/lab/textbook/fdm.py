@@ -8,8 +8,8 @@ Cheung, Han, Ng, Fu and Fu, "A fast distributed algorithm for mining association
 import numpy as np
 
 from ppdm_mpc.counting.batch import Batch
+from ppdm_mpc.lab.interface import Site, protocol
 from ppdm_mpc.lab.messages import add_openly, gather, tell_flags
-from ppdm_mpc.lab.protocol import Site, protocol
 from ppdm_mpc.mining.levels import Judge, Verdict
 from ppdm_mpc.protocols.party import Party
 

@@ -2,10 +2,10 @@
 
 Each site pads its locally frequent candidates with fakes, up to the number of candidates. Once all
 sets are under every key, the first site merges those of the odd sites and the second those of the
-even ones, and then the first merges both. Everyone learns the union. Those two sites see duplicates,
-and ring neighbours can find a site's counts. Cost: up to 2 n^2 multiplications for each candidate,
-among n sites. Kantarcioglu and Clifton, "Privacy-preserving distributed mining of association rules
-on horizontally partitioned data" (2004), protocols 1 and 2.
+even ones, and then the first merges both. Everyone learns the union. Those two sites see
+duplicates, and ring neighbours can find a site's counts. Cost: up to 2 n^2 multiplications for each
+candidate, among n sites. Kantarcioglu and Clifton, "Privacy-preserving distributed mining of
+association rules on horizontally partitioned data" (2004), protocols 1 and 2.
 """
 
 import numpy as np
@@ -13,8 +13,8 @@ import numpy as np
 from ppdm_mpc.arrays import Flags
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.crypto import ristretto
+from ppdm_mpc.lab.interface import Site, protocol
 from ppdm_mpc.lab.messages import pass_on, tell_flags
-from ppdm_mpc.lab.protocol import Site, protocol
 from ppdm_mpc.lab.textbook.commutative import Cipher
 from ppdm_mpc.lab.textbook.polling import polling_judge
 from ppdm_mpc.mining.levels import Judge

@@ -1,8 +1,8 @@
 """MASK: each bit of each row is kept with probability p, and supports are estimated from that.
 
 The coordinator learns every row, blurred, and the result is approximate. A blurred bit b gives the
-unbiased estimate (b - q) / (p - q) of the true one, where q = 1 - p; summing their products over the
-rows is the paper's inverse matrix. Cost: a bit for each row and item, once. Rizvi and Haritsa,
+unbiased estimate (b - q) / (p - q) of the true one, where q = 1 - p; summing their products over
+the rows is the paper's inverse matrix. Cost: a bit for each row and item, once. Rizvi and Haritsa,
 "Maintaining data privacy in association rule mining" (2002).
 """
 
@@ -14,8 +14,8 @@ import numpy as np
 from ppdm_mpc.arrays import Array, Counts
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.errors import InputError, LimitError
+from ppdm_mpc.lab.interface import Site, protocol
 from ppdm_mpc.lab.messages import decide
-from ppdm_mpc.lab.protocol import Site, protocol
 from ppdm_mpc.mining.levels import Judge, Verdict
 from ppdm_mpc.net.link import COORDINATOR
 from ppdm_mpc.protocols.party import Party

@@ -18,8 +18,8 @@ from phe.paillier import PaillierPublicKey, generate_paillier_keypair
 from ppdm_mpc.arrays import Counts, Indices
 from ppdm_mpc.codec import decode, encode
 from ppdm_mpc.errors import InputError
+from ppdm_mpc.lab.interface import Site, protocol
 from ppdm_mpc.lab.messages import pass_on
-from ppdm_mpc.lab.protocol import Site, protocol
 from ppdm_mpc.lab.textbook.two_columns import judge_by_products
 from ppdm_mpc.mining.levels import Judge
 from ppdm_mpc.protocols.party import Party

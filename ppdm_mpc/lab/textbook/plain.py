@@ -5,8 +5,8 @@ round a level. Agrawal and Shafer, "Parallel mining of association rules" (1996)
 """
 
 from ppdm_mpc.counting.batch import Batch
+from ppdm_mpc.lab.interface import Site, protocol
 from ppdm_mpc.lab.messages import add_openly
-from ppdm_mpc.lab.protocol import Site, protocol
 from ppdm_mpc.mining.levels import Judge, Verdict
 from ppdm_mpc.protocols.party import Party
 

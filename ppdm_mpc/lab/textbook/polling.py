@@ -13,8 +13,8 @@ import numpy as np
 
 from ppdm_mpc.arrays import Flags
 from ppdm_mpc.counting.batch import Batch
+from ppdm_mpc.lab.interface import Site
 from ppdm_mpc.lab.messages import narrowed, tell_flags
-from ppdm_mpc.lab.protocol import Site
 from ppdm_mpc.lab.textbook.ring import lap
 from ppdm_mpc.mining.levels import Judge, Verdict
 from ppdm_mpc.net.link import COORDINATOR, Link

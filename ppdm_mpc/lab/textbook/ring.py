@@ -10,8 +10,8 @@ import numpy as np
 
 from ppdm_mpc.arrays import Array
 from ppdm_mpc.counting.batch import Batch
+from ppdm_mpc.lab.interface import Site, protocol
 from ppdm_mpc.lab.messages import narrowed, tell_all
-from ppdm_mpc.lab.protocol import Site, protocol
 from ppdm_mpc.mining.levels import Judge, Verdict
 from ppdm_mpc.net.link import COORDINATOR
 from ppdm_mpc.protocols.party import Party

@@ -12,8 +12,8 @@ import numpy as np
 from ppdm_mpc.arrays import Array, Flags
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.crypto.streams import prf
+from ppdm_mpc.lab.interface import Site, protocol
 from ppdm_mpc.lab.messages import pass_on, tell_flags
-from ppdm_mpc.lab.protocol import Site, protocol
 from ppdm_mpc.lab.textbook.polling import polling_judge
 from ppdm_mpc.mining.levels import Judge
 from ppdm_mpc.protocols.party import Party

@@ -10,8 +10,8 @@ import numpy as np
 
 from ppdm_mpc.arrays import Counts, Indices
 from ppdm_mpc.counting.batch import Batch
+from ppdm_mpc.lab.interface import Site
 from ppdm_mpc.lab.messages import add_openly
-from ppdm_mpc.lab.protocol import Site
 from ppdm_mpc.mining.levels import Judge, Verdict
 from ppdm_mpc.protocols.party import Party
 

@@ -1,9 +1,9 @@
 """A scalar product of two sites' columns, from random linear equations.
 
 Both know an n by n/2 matrix C. The first site sends X + C R, for a random R. The second answers
-with its product by Y, and with C'Y, which lets the first take R's part off again. So each site gives
-n/2 equations on its column, and on 0/1 data those usually fix all of it. Everyone learns the count
-of every candidate. Cost: 12 n bytes and n^2 multiplications for each product. Vaidya and Clifton,
+with its product by Y, and with C'Y, which lets the first take R's part off again. Each site so
+gives n/2 equations on its column, which on 0/1 data usually fix all of it. Everyone learns every
+candidate's count. Cost: 12 n bytes and n^2 multiplications for each product. Vaidya and Clifton,
 "Privacy preserving association rule mining in vertically partitioned data" (2002).
 """
 
@@ -12,8 +12,8 @@ import numpy as np
 from ppdm_mpc.arrays import Array, Counts, Indices
 from ppdm_mpc.crypto.streams import Stream, derive
 from ppdm_mpc.errors import LimitError
+from ppdm_mpc.lab.interface import Site, protocol
 from ppdm_mpc.lab.messages import pass_on
-from ppdm_mpc.lab.protocol import Site, protocol
 from ppdm_mpc.lab.textbook.two_columns import judge_by_products
 from ppdm_mpc.mining.levels import Judge
 from ppdm_mpc.protocols.party import Party

@@ -49,7 +49,7 @@ class Site:
         return self._index.count(batch).astype(np.int64)
 
     def locally_frequent(self, counts: Counts) -> Flags:
-        """Which counts reach this site's part of the threshold, as a frequent one does somewhere."""
+        """Which counts reach this site's part of the threshold."""
         return (counts * self.transactions >= self.threshold * self.rows) & (counts > 0)
 
     def columns(self, itemsets: Indices) -> Flags:
