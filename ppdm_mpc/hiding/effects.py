@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ppdm_mpc.hiding.comparison import Comparison, Difference
 from ppdm_mpc.report.page import render
@@ -87,7 +88,7 @@ class Effects:
         return printable("\n".join(lines))
 
     def save(self, folder: Path) -> None:
-        fields = asdict(self) | {"copy": self.copy.name}
+        fields: dict[str, Any] = asdict(self) | {"copy": self.copy.name}
         totals = {name: getattr(self, name) for name in ("lost", "ghosts", "entries_changed")}
         differences = fields.pop("differences")
         content = {"version": VERSION, **totals, **fields, **differences}

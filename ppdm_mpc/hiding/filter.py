@@ -7,6 +7,7 @@ prove one of them frequent (the deduction rules of Calders and Goethals, 2002).
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +40,7 @@ def filter_result(
     key = fold if len(set(map(fold, names))) == len(names) else str
     # The counts behind any rule would give away its itemset's other rules, so all of that goes.
     targets = [Target((), t.items) for t in targets_of(sensitive, names, key, "the result")]
-    least = max(1, int(np.ceil(result.outcome.min_count * (1 - request.margin))))
+    least = max(1, ceil(int(result.outcome.min_count) * (1 - request.margin)))
     withheld = supersets(before, targets)
     while not result.job.min_utility and len(culprits := _proofs(before, withheld, targets, least)):
         withheld |= supersets(before, [Target((), _items(before, node)) for node in culprits])

@@ -52,8 +52,8 @@ class Index:
 
     def hold(self, items: Iterable[int], rows: Array) -> Flags:
         """Which of these rows hold all the items."""
-        bits = self._bitmap(items).view(np.uint8)[rows >> 3] >> (rows & 7)
-        return (bits & 1).astype(np.bool_)
+        held: Flags = self._bitmap(items).view(np.uint8)[rows >> 3] >> (rows & 7) & 1 == 1
+        return held
 
     def covered(self) -> Flags:
         """Which rows hold some target."""
@@ -110,7 +110,7 @@ class Index:
         lost = np.stack([first & ~self._held[item] for item, first in self._first.items()])
         slots = np.searchsorted(self.items, self.data.items[self._entries])
         gone = lost.view(np.uint8)[slots, self._rows >> 3] >> (self._rows & 7) & 1
-        return self._entries[gone.astype(np.bool_)]
+        return self._entries.compress(gone)
 
     def added(self) -> dict[int, Counts]:
         """For each item that some rows gained, those rows."""
@@ -131,7 +131,8 @@ class Index:
         return entries[kept], places[kept]
 
     def _bitmap(self, items: Iterable[int]) -> Words:
-        return reduce(np.bitwise_and, (self._held[item] for item in items))
+        common: Words = reduce(np.bitwise_and, (self._held[item] for item in items))
+        return common
 
     def _flip(self, item: int, rows: Array, growth: int) -> None:
         np.bitwise_xor.at(

@@ -49,7 +49,8 @@ class Scales:
     def degree(self, item: int, values: Array) -> Counts:
         low, middle = self.peaks[item // 3 * 3 :][:2]
         share = 1 - np.abs(values - self.peaks[item]) / (middle - low)
-        return np.rint(FULL * np.nan_to_num(share).clip(0)).astype(np.int64)
+        degrees: Counts = np.rint(FULL * np.nan_to_num(share).clip(0)).astype(np.int64)
+        return degrees
 
     def support(self, items: Sequence[int]) -> Counts:
         """Each row's support of the itemset."""

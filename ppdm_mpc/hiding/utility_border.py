@@ -8,7 +8,7 @@ from math import ceil
 
 import numpy as np
 
-from ppdm_mpc.arrays import Array, Counts
+from ppdm_mpc.arrays import Counts
 from ppdm_mpc.hiding.bystanders import MOST_VICTIMS, Bystanders, in_tree, nodes_of
 from ppdm_mpc.hiding.sensitive import Target
 from ppdm_mpc.hiding.worth import WorthIndex
@@ -17,8 +17,8 @@ from ppdm_mpc.mining.patterns import Patterns
 
 _CELLS_AT_ONCE = 1 << 23
 _ROWS_AT_ONCE = 1 << 13
-_CHANGE = 1e-12  # what a change costs that endangers nothing
-_ROUNDS = 6  # how often the prices are worked out, as slack is used up
+_CHANGE = 1e-6  # what a change costs that endangers nothing
+_STRIDE = 4  # costs are worked out again when this part of what is owed has been taken
 
 
 def utility_border(index: WorthIndex, patterns: Patterns, job: Job) -> None:
@@ -42,25 +42,18 @@ def _take(index: WorthIndex, others: Bystanders, target: Target, rows: Counts, o
     held, theirs = np.isfinite(theirs).astype(np.float32), np.maximum(theirs, 0)
     having = (masks >> np.arange(len(victims))[:, None] & 1).astype(np.bool_)
     slack, served, free = others.slack[nodes], index.served(victims, rows), own > 0
-    squares, heaviest = theirs.astype(np.float32) ** 2, theirs.max(axis=1, initial=0)
-    stride = owed // _ROUNDS + 1
+    rough = theirs.astype(np.float32)
     while owed > 0 and free.any():
         weights = ((slack >= 0) / (np.abs(slack) + 1.0)).astype(np.float32)
+        removing = having @ np.minimum(rough * weights[:, None], 1)
         trims = np.clip(worth - step, 0, -(-owed // step) * step)
-        # Harm is the square of the share of slack that is used, up to 1. Few can reach that cap.
-        frail = weights * heaviest > 1
-        sturdy, capped = having * (weights * ~frail) ** 2, having[:, frail]
-        removing = sturdy @ squares + capped @ _harm(theirs[frail], weights[frail])
-        trimming = sturdy @ held * trims.astype(np.float32) ** 2 + [
-            _harm(held[frail & mine] * trim, weights[frail & mine]).sum(axis=0)
-            for mine, trim in zip(having, trims, strict=True)
-        ]
+        trimming = (having * weights) @ held * trims
         gains = np.concatenate([np.broadcast_to(own, worth.shape), trims])
         useful = np.minimum(gains, owed) * np.tile(served, (2, 1))
         change = _CHANGE * (1 + gains / (gains + owed))  # of two that would do, the smaller
         prices = (np.concatenate([removing, trimming]) + change) / np.maximum(useful, 1)
         prices[(gains == 0) | ~free] = np.inf
-        ways, enough = prices.argmin(axis=0), max(owed - stride, 0)
+        ways, enough = prices.argmin(axis=0), owed - owed // _STRIDE - 1
         for place in np.argsort(prices.min(axis=0), kind="stable")[: free.sum()]:
             trim, victim = divmod(ways[place], len(victims))
             amount = min(trims[victim, place], owed) if trim else worth[victim, place]
@@ -71,8 +64,3 @@ def _take(index: WorthIndex, others: Bystanders, target: Target, rows: Counts, o
             if owed <= enough:
                 break
     others.slack[nodes] = slack
-
-
-def _harm(losses: Array, weights: Array) -> Array:
-    harm: Array = np.minimum(losses * weights[:, None], 1) ** 2
-    return harm

@@ -6,17 +6,14 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from ppdm_mpc.errors import InputError
 from ppdm_mpc.hiding.edits import Edits
 
 
 def workbook_copy(source: Path, edits: Edits, target: Path) -> None:
-    try:
-        import openpyxl
-    except ImportError:
-        raise InputError(f"To write a copy of {source}: pip install 'ppdm[excel]'.") from None
+    import openpyxl  # slow to import
+
     book = openpyxl.load_workbook(source, data_only=True, keep_vba=source.suffix.lower() == ".xlsm")
-    sheet = book[str(edits.table.forms[0].sheet)]
+    sheet: Any = book[str(edits.table.forms[0].sheet)]
     grid = [[(cell.value, cell) for cell in row] for row in sheet.iter_rows(min_row=1, min_col=1)]
     # The reader counts columns from the first that holds anything.
     left = min(p for row in grid for p, (value, _) in enumerate(row) if value is not None)
@@ -37,7 +34,7 @@ def workbook_copy(source: Path, edits: Edits, target: Path) -> None:
             continue
         for place, (value, old) in enumerate(row + [(None, None)] * (width - len(row))):
             cell = sheet.cell(number + 1, place + 1)
-            if type(cell).__name__ == "MergedCell":
+            if isinstance(cell, openpyxl.cell.MergedCell):
                 continue
             cell.value = value if old is not None else _typed(value, texts)
             if isinstance(cell.value, str):

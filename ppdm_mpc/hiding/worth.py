@@ -46,7 +46,9 @@ class WorthIndex(Index):
 
     def entries(self, items: Sequence[int], rows: Array) -> Counts:
         """For each item and each of these rows, which hold it, its place in `worth`."""
-        return self._keyed[np.searchsorted(self._keys, np.array(items)[:, None] << 32 | rows)]
+        places = np.searchsorted(self._keys, np.array(items)[:, None] << 32 | rows)
+        entries: Counts = self._keyed[places]
+        return entries
 
     def utility(self, target: Target) -> int:
         return int(self.worth[self.entries(target.items, self.rows(target.items))].sum())
@@ -80,6 +82,6 @@ class WorthIndex(Index):
         worth = self.worth[self.entries(victims, rows)]
         own = self.worth[self.entries(target.items, rows)].sum(axis=0)
         for place in np.argsort(-worth.max(axis=0), kind="stable"):
-            taken = self.lower(victims[worth[:, place].argmax()], rows[place], excess)
+            taken = self.lower(victims[int(worth[:, place].argmax())], rows[place], excess)
             if (excess := excess - int(own[place] if taken is None else taken)) <= 0:
                 return
