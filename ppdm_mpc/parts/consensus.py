@@ -28,7 +28,7 @@ def agreed(parts: Parts[Part], dataset: Dataset) -> tuple[Parts[Part], Part, lis
     keeping = {part.keeps_empty_rows for part in outlines}
     if len(keeping) > 1 and any(part.has_empty_rows for part in outlines):
         raise DoubtError("only some of its rows say whether empty rows are baskets")
-    if (totals := outlines[-1].totals) and any(parts.each(partial(_holds, *totals))):
+    if (totals := outlines[-1].totals) and any(parts.each(partial(_holds, totals[0], totals[1]))):
         raise DoubtError(f"its last row says {totals[1]!r}, as others do")
     outline = max(outlines, key=lambda part: len(part.roles.mined))
     rows = sum(vote.ids for vote in votes)

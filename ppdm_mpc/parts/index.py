@@ -49,7 +49,7 @@ class PartedIndex:
         if indexes is None:
             used = np.zeros(len(self._names), np.bool_)
             used[items] = True
-            indexes = self._indexed([self._names[item] for item in np.flatnonzero(used)])
+            indexes = self._indexed([self._names[item] for item in np.flatnonzero(used).tolist()])
             items = (np.cumsum(used, dtype=np.int32) - 1)[items]
         # Made anew from its items, a batch does not drag the whole level's prefixes along.
         return indexes.total(methodcaller("count", Batch.of(items)))

@@ -7,9 +7,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial, reduce
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from ppdm_mpc.arrays import Array
+from ppdm_mpc.data.collection import Parts
 from ppdm_mpc.kernel import cores
 from ppdm_mpc.parts.spill import Spill
 
@@ -21,7 +22,7 @@ _AT_ONCE = 4  # parts, however many cores there are, so that memory has a bound
 
 
 @dataclass(frozen=True, repr=False)
-class LocalParts(Generic[T]):
+class LocalParts(Parts[T]):
     makers: Sequence[Callable[[], T]]
     folder: Path | None
 

@@ -2,8 +2,9 @@
 
 import hashlib
 import re
+from collections import ChainMap
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from operator import attrgetter
 
@@ -62,8 +63,8 @@ class PartedTable(Table):
     def built_for(self, needs: Needs) -> Transactions:
         if needs.edges is None and self.layout == "table":  # no part may pick edges of its own
             self.check_attributes()
-            edges = (each.own_edges(self.dataset.bins).items() for each in self.attributes)
-            needs = replace(needs, edges=tuple(pair for own in edges for pair in own))
+            own = ChainMap(*(each.own_edges(self.dataset.bins) for each in self.attributes))
+            return self.transactions(own, ordered=needs.ordered, utilities=needs.utilities)
         built = self._parts.map(partial(_Built.of, self.dataset, needs)).kept()
         self._remarks += _merged(list(built.each(attrgetter("remarks"))))
         rows = PartedTransactions(

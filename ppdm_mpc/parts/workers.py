@@ -12,12 +12,12 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.metadata import version
 from operator import itemgetter
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
 
 from ppdm_mpc.arrays import Array
-from ppdm_mpc.data.collection import DoubtError, itself
+from ppdm_mpc.data.collection import DoubtError, Parts, itself
 from ppdm_mpc.errors import InputError, LimitError, PpdmError, UnreachableError
 
 T = TypeVar("T")
@@ -96,7 +96,7 @@ class Workers:
 
 
 @dataclass(frozen=True, repr=False)
-class WorkerParts(Generic[T]):
+class WorkerParts(Parts[T]):
     workers: Workers
     futures: Sequence[Future]
     steps: tuple[Callable[[Any], Any], ...] = ()  # still to be done on each
