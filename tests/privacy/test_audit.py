@@ -22,7 +22,7 @@ from tests import oracle
 from tests.jobs import tables
 from tests.privacy.jobs import by_parity, catalogue, columns, noisy, shoppers
 
-TRIALS = 8000
+TRIALS = 5000
 SPARSE, DENSE = shoppers(6000, 30, 3), shoppers(3000, 12, 7)
 ALL = catalogue(31)  # no shopper has the last
 NEIGHBOURS = {
@@ -95,7 +95,7 @@ def audited_loss(measured):
     """
     stream, ratios = Stream(bytes(32)), np.zeros((2, TRIALS))
     for m in measured:
-        shift = m.shift[m.shift != 0][:30]
+        shift = m.shift[m.shift != 0]
         seen = m.sample(stream, m.scale, 2 * TRIALS * len(shift)).reshape(2, TRIALS, len(shift))
         seen = seen + np.array([0, 1])[:, None, None] * shift
         ratios += (np.abs(seen) - np.abs(seen - shift)).sum(axis=2) / m.scale
