@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,8 +24,9 @@ from ppdm_site.gate import Admission
 from ppdm_site.history import Condition, History, SeenJob, create_history, remembering
 from ppdm_site.ledger import Ledger
 from ppdm_site.policy import crowding, refusal
+from ppdm_site.reading import aspects, check_serves, is_flags_by_id, shows_no_more
 from ppdm_site.request import Request
-from ppdm_site.shelf import Shelf, columns_in_use, overlay, shows_no_more
+from ppdm_site.shelf import Shelf, columns_in_use, overlay
 
 if TYPE_CHECKING:
     from ppdm_mpc.data.table import Table
@@ -159,8 +160,10 @@ class Gatekeeper:
     ) -> tuple[Choice, ...]:
         job, policy = request.order.job, request.publication.policy
         forbidden = policy.forbidden(job)
-        for unit, threshold in request.thresholds:
-            if history and (reason := crowding(threshold, history.thresholds(data, unit))):
+        for place, (unit, threshold) in enumerate(request.thresholds):
+            own = [other for its_unit, other in request.thresholds[:place] if its_unit == unit]
+            earlier = history.thresholds(data, unit) if history else []
+            if reason := crowding(threshold, earlier) or crowding(threshold, own):
                 forbidden.setdefault("patterns", reason)
         choices = open_choices(job, request.setting, policy.trusted, forbidden)
         if job.epsilon:
@@ -173,11 +176,11 @@ class Gatekeeper:
         table = self._table(request, request.published_reading)
         try:
             plain = self._table(request, request.publication.description)
-        except InputError:  # the file does not say how to read it, so the operator must
-            is_plain = False
+        except InputError:  # the file does not say how to read it
+            data, is_plain = table.fingerprint, is_flags_by_id(table)
         else:
-            is_plain = shows_no_more(table, plain)
-        return table.fingerprint, request.conditions(table.fingerprint, is_plain)
+            data, is_plain = plain.fingerprint, shows_no_more(table, plain)
+        return data, request.conditions(data, aspects(table, request.order.job), is_plain)
 
     def _job_table(self, request: Request) -> "Table":
         published = request.publication
@@ -186,6 +189,8 @@ class Gatekeeper:
         # Under noise even a refusal may not depend on the rows.
         if not request.is_noisy and not published.source.public:
             published.policy.check_rows(table.rows)
+        if not request.is_noisy:
+            check_serves(table, request.order.job, request.order.sites.index(self._site.name))
         return table
 
     def _table(self, request: Request, description: Dataset) -> "Table":
@@ -219,11 +224,16 @@ class Gatekeeper:
     def _problem_with(self, name: str) -> str:
         source, description = self._published[name].source, self._published[name].description
         partition = "star" if source.key else source.partition or "horizontal"
+        # Any member may ask for a checkup, so a database is queried at most once a minute.
+        shelf, occasion = self._shelves[name], f"minute {time.time() // 60}"
         try:
-            # Any member may ask for a checkup, so a database is queried at most once a minute.
-            self._shelves[name].table(description, partition, f"minute {time.time() // 60}")
+            shelf.table(description, partition, occasion)
         except PpdmError as error:
             self._tell_operator(f"Data set {name}: {error}")
+            if description == Dataset():
+                with suppress(PpdmError):  # if only the layout is in doubt, a job can name it
+                    shelf.table(Dataset(layout="table"), partition, occasion)
+                    return ""
             return error.public
         return ""
 

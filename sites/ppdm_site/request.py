@@ -1,7 +1,7 @@
 """A signed job as this site's policy sees it, before the site's history has its say."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from hashlib import sha256
@@ -17,6 +17,7 @@ from ppdm_site.approvals import summary
 from ppdm_site.config import Publication
 from ppdm_site.history import Condition
 from ppdm_site.policy import refusal
+from ppdm_site.reading import SPELLING
 from ppdm_site.shelf import changes
 
 MOST_AGE, MOST_SKEW = 30 * 86_400, 600  # seconds
@@ -24,7 +25,7 @@ MOST_AGE, MOST_SKEW = 30 * 86_400, 600  # seconds
 # With these a job says how to read a file that the operator published whole and undescribed.
 _SHAPE = (
     *("layout", "id", "item", "order", "quantity", "price", "columns", "ignore_columns"),
-    *("exact_case", "separator", "encoding", "header", "decimal_comma", "date_format"),
+    *SPELLING,
 )
 # These would reach data that was never published.
 _SOURCE = ("query", "sheet")
@@ -85,7 +86,9 @@ class Request:
         stated = (("rows", job.min_count), ("rows", rare), ("utility", job.min_utility))
         return [(unit, Fraction(value)) for unit, value in stated if value]
 
-    def conditions(self, data: str, reading_is_plain: bool) -> tuple[Condition, ...]:
+    def conditions(
+        self, data: str, reading: Mapping[str, object], reading_is_plain: bool
+    ) -> tuple[Condition, ...]:
         """What the operator must have agreed to, given the fingerprint of the published data."""
         order, job, found = self.order, self.order.job, []
 
@@ -98,11 +101,14 @@ class Request:
         # Two results that differ by one person or one site tell on them, unless noise hides it.
         if not self.is_noisy:
             for kind, value, what in (
-                ("data", data, "The data, or the way to read it, has"),
+                ("data", data, "The data has"),
                 ("roster", order.roster, "The roster has"),
                 ("sites", (sorted(order.sites), sorted(job.key)), "The sites or their keys have"),
             ):
                 need(kind, value, f"{what} changed since earlier jobs (rule same_{kind}).", True)
+            for aspect, value in reading.items():
+                concern = f"Earlier jobs read the {aspect} in another way (rule same_reading)."
+                need(f"{aspect} of {data}", value, concern, True)
         # Edges, a filter or a group can be cut to fit one person.
         free = self.published_reading if reading_is_plain else self.publication.description
         own = changes(free, order.data)

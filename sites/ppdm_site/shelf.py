@@ -80,21 +80,6 @@ def columns_in_use(table: "Table") -> set[str]:
     return {*roles.id, *([roles.item] if roles.item else roles.mined)} if table.columns else {"*"}
 
 
-def shows_no_more(table: "Table", plain: "Table") -> bool:
-    """Whether a reading mines only what the plain one does, and keeps a person's rows together."""
-    if table is plain or not plain.columns:
-        return True
-    same_rows = plain.layout != "long" or (table.layout, table.roles.id) == ("long", plain.roles.id)
-    return table.columns == plain.columns and same_rows and _mined(table) <= _mined(plain)
-
-
-def _mined(table: "Table") -> set[str]:
-    if table.layout != "table":
-        return {table.roles.item} if table.roles.item else set(table.roles.mined)
-    # Columns of ids and dates are left out, which their lack of edges shows.
-    return {a.column for a in table.attributes if None not in a.own_edges(2).values()}
-
-
 def _connect(scheduler: str) -> "Workers":
     if not find_spec("distributed"):
         raise InputError("A site with a `scheduler` needs Dask: pip install distributed.")

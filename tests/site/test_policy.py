@@ -129,6 +129,53 @@ def test_an_undescribed_file_is_read_as_its_first_job_says_and_no_other_way(tmp_
     assert site.review(min_count=10, data={"id": "id", "item": "illness"}).state == "pending"
 
 
+SALES = "order,product,qty,price,hiv\n" + "".join(
+    f"{n // 3},thing{n % 7},{1 + n % 2},2,{n % 2}\n" for n in range(600)
+)
+
+
+def test_the_same_reading_in_other_words_needs_no_approval(tmp_path):
+    site = Guarded(tmp_path, content=SALES)
+    for data in ({}, {"id": "Order", "item": "product"}, {"layout": "long"}):
+        assert site.run(min_count=10, data=data).holding.table.rows == 200
+    site.run(min_count=10, sequences=True, data={"order": "qty"})
+    site.run(min_utility=10, data={"price": "price"})
+    assert "rule same_reading" in site.review(min_count=10, data={"exact_case": True}).reason
+
+
+def test_nor_do_fewer_columns_of_the_same_rows_which_share_their_thresholds(tmp_path):
+    site = Guarded(tmp_path, content=PEOPLE)
+    for data in ({}, {"id": "id"}, {"columns": ["town"]}, {"ignore_columns": ["age"]}):
+        assert site.run(min_count=50, data=data, **PATTERNS).holding.table.rows == 137
+    refused(site, "threshold_spacing", min_count=51, data={"columns": ["age"]}, **PATTERNS)
+
+
+def test_a_first_job_that_cannot_run_fixes_no_reading(tmp_path):
+    rows = "".join(f"{7000 + n},{n % 2},{n % 3 // 2},{9000 + n}\n" for n in range(137))
+    site = Guarded(tmp_path, content=f"customer,loan,card,account\n{rows}")
+    vertical = {"min_count": 10, "partition": "vertical"}
+    for mistake in ({}, {"id": "loan"}):
+        assert site.review(data=mistake, **vertical).exit_code == 2
+    site.run(data={"id": "customer"}, **vertical)
+    assert "rule same_reading" in site.review(data={"id": "account"}, **vertical).reason
+
+
+def test_a_file_whose_id_only_the_job_can_name_is_readable(tmp_path):
+    rows = "".join(f"{7000 + n},{n % 2},{n % 3 // 2},{n % 5 // 4}\n" for n in range(137))
+    site = Guarded(tmp_path, content=f"customer,loan,card,fund\n{rows}")
+    assert site.gate.datasets() == {"data": ""}
+    assert "rule published_data" in site.review(min_count=10, data={"layout": "table"}).reason
+    admitted = site.run(min_count=10, partition="vertical", data={"id": "customer"})
+    assert admitted.holding.table.layout == "onehot"
+
+
+@pytest.mark.parametrize("role", ["quantity", "price"])
+def test_a_column_that_is_not_mined_cannot_pass_for_a_measure(tmp_path, role):
+    site = Guarded(tmp_path, content=SALES)
+    assert "rule published_data" in site.review(min_utility=10, data={role: "hiv"}).reason
+    site.run(min_utility=10, data={"quantity": "qty", "price": "price"})
+
+
 @pytest.mark.parametrize(
     ("person", "data"),
     [
@@ -159,7 +206,15 @@ def test_close_thresholds_cannot_bisect_a_count(site):
         site.run(min_support=0.5, **PATTERNS).holding.check_threshold(201)
 
 
-def test_nor_can_close_utilities(site):
+def test_nor_can_the_two_bounds_of_one_job(tmp_path):
+    site = Guarded(tmp_path, 'price = "price"', SALES)
+    rare = {"min_utility": 1, "min_count": 50, **PATTERNS}
+    refused(site, "rule threshold_spacing", max_count=50, **rare)
+    assert site.review(max_count=59, **rare).state == "accepted"
+
+
+def test_nor_can_close_utilities(tmp_path):
+    site = Guarded(tmp_path, 'price = "price"', SALES)
     site.run(min_utility=1000, **PATTERNS)
     refused(site, "rule threshold_spacing", min_utility="1000.01", **PATTERNS)
 
