@@ -84,7 +84,9 @@ class Estimates:
         """Two estimates as one, weighed by inverse variance. Their errors may be correlated."""
         gain = self.variance / (self.variance + other.variance)
         shared = 2 * correlation * gain * (1 - gain) * self.deviation * other.deviation
-        return Estimates(self.mean + gain * (other.mean - self.mean), gain * other.variance + shared)
+        return Estimates(
+            self.mean + gain * (other.mean - self.mean), gain * other.variance + shared
+        )
 
 
 class Accountant(Generic[D]):
@@ -120,9 +122,7 @@ class Accountant(Generic[D]):
         totals = (await open_sum(party, shares)).view(np.int64) / ROW
         return Estimates(totals, np.full(totals.shape, np.square(self._deviation(scale))))
 
-    async def elect(
-        self, party: Party, ballot: Ballot[D], running: Flags, share: float
-    ) -> Indices:
+    async def elect(self, party: Party, ballot: Ballot[D], running: Flags, share: float) -> Indices:
         """Open each contest's winner among those `running`, and no score: the noisy maximum.
 
         Laplace noise of scale 2 swing / e makes a contest e-private, and so (e^2 / 2)-zCDP.
@@ -157,7 +157,7 @@ class Accountant(Generic[D]):
 def rho_for(epsilon: Fraction, delta: Fraction) -> Fraction:
     """A rho for which zCDP gives (epsilon, delta), after Canonne, Kamath and Steinke (2020).
 
-    Every order gives a valid one. The best is cut to 16 bits, far more than rounding can have added.
+    Every order gives a valid one. The best is cut to 16 bits, which outweighs any rounding.
     """
     log_delta = math.log(delta.numerator) - math.log(delta.denominator)
 

@@ -47,7 +47,9 @@ async def survey_from(
     threshold, size = _threshold(job, accountant, rows), len(items.items)
     dense = items.counts.mean.sum() >= tuning.DENSE * size * whole(rows)
     # Each table has its part of the budget, and a cell at the threshold must still stand out.
-    noise = accountant.deviation(accountant.left * tuning.TABLE_ITEMS / max(size, tuning.TABLE_ITEMS))
+    noise = accountant.deviation(
+        accountant.left * tuning.TABLE_ITEMS / max(size, tuning.TABLE_ITEMS)
+    )
     suits = tuning.SURE * noise < threshold < tuning.TABLES_BELOW * accountant.deviation(1)
     if size and not job.sequences and (size <= tuning.TABLE_ITEMS or (dense and suits)):
         return await _by_tables(party, job, accountant, rows, items)

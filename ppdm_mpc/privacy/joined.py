@@ -1,7 +1,7 @@
 """Noisy itemsets of vertical data, counted by the scalar products of an exact vertical job.
 
 Neighbours replace one person's row at one site. The ids, and so who is in the join, are not
-protected, and the guarantee holds only as far as the products hide one site's columns from the rest.
+protected, and the guarantee holds only as far as the products hide a site's columns from the rest.
 
 Which site holds an item is learned with noise too: at first the catalogue is counted once for each
 site. No site knows a joined row's load, so each caps its own rows' length, and the bound follows.
@@ -60,7 +60,9 @@ class Reach:
     @classmethod
     def of(cls, patterns: Sequence[Indices], owners: Indices, sites: int) -> "Reach":
         degrees = sum(np.bincount(items.ravel(), minlength=len(owners)) for items in patterns)
-        spreads = [(owners[items][:, :, None] == np.arange(sites)).sum(axis=1) for items in patterns]
+        spreads = [
+            (owners[items][:, :, None] == np.arange(sites)).sum(axis=1) for items in patterns
+        ]
         shapes, sizes = np.unique(np.concatenate(spreads), axis=0, return_counts=True)
         own = [-np.sort(-np.asarray(degrees)[owners == site]) for site in range(sites)]
         return cls(own, shapes, sizes)

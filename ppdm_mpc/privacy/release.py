@@ -1,4 +1,4 @@
-"""A noisy job, from a site's rows to the outcome. The rows go to the accountant, and nowhere else."""
+"""A noisy job, from a site's rows to the outcome. The rows go to the accountant alone."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,7 +8,6 @@ import numpy as np
 from ppdm_mpc.data.transactions import Transactions
 from ppdm_mpc.job import Job
 from ppdm_mpc.mining.constraints import Constraints
-from ppdm_mpc.mining.counter import Counter
 from ppdm_mpc.mining.outcome import Outcome
 from ppdm_mpc.privacy import tuning
 from ppdm_mpc.privacy.accountant import Accountant, Spend

@@ -102,7 +102,9 @@ async def fit_tables(
             summed = flat.variance.sum()
             rows = Estimates(tables[0].sizes, rows.variance * summed / (rows.variance + summed))
         small = flat.mean[onward == 0].sum(keepdims=True)
-        sizes = Estimates.joined([Estimates(small, np.full(1, noise * (1 + len(large)))), flat[large]])
+        sizes = Estimates.joined(
+            [Estimates(small, np.full(1, noise * (1 + len(large)))), flat[large]]
+        )
     return Model(tables, rows, len(shortlist))
 
 

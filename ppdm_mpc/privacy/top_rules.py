@@ -48,7 +48,9 @@ async def top_rules(
     else:
         survey, offers = await _sampled(party, job, accountant, len(names), asked, method)
     outcome = _best(job, survey, offers, names, asked)
-    party.seat.report(Progress("rules", found=len(outcome.rules.antecedent if outcome.rules else ())))
+    party.seat.report(
+        Progress("rules", found=len(outcome.rules.antecedent if outcome.rules else ()))
+    )
     return outcome
 
 
@@ -103,14 +105,16 @@ async def _sampled(
         measure = Passes(accountant, typical, rows, shortlist).measure
         counts = await measure(party, patterns, await measure(party, patterns, None, 0.25), 1.0)
         ends = np.cumsum([len(items) for items in patterns])
-        levels = [Counted(p, counts[end - len(p) : end]) for p, end in zip(patterns, ends, strict=True)]
+        levels = [
+            Counted(p, counts[end - len(p) : end]) for p, end in zip(patterns, ends, strict=True)
+        ]
     return Survey(shortlist, levels, whole(rows), job.threshold(whole(rows))), _offered(rules)
 
 
 async def _commonest(
     party: Party, job: Job, accountant: Accountant[Site], size: int, asked: Constraints
 ) -> tuple[Estimates, Counted]:
-    """The rows, and an item for each rule asked for, a window more, and those that the job names."""
+    """The rows; and an item for each rule asked for, a window more, and the job's own items."""
     rows, pool = await count_rows(party, accountant), (job.top_rules or 0) + tuning.WINDOW - 1
     items = Counted(singles(size), Estimates(np.zeros(size), np.zeros(size)))
     named = np.zeros(size, np.bool_)
@@ -145,7 +149,7 @@ def _offered(rules: Sequence[Rule]) -> list[_Offer]:
 def _best(
     job: Job, survey: Survey, offers: Sequence[_Offer], names: list[str], asked: Constraints
 ) -> Outcome:
-    """Of the rules that seem confident, the sure ones by their least quality, then the likeliest."""
+    """Of the rules that seem confident, the sure by their least quality, then the likeliest."""
     shortlist, least = survey.shortlist, float(_confidence(job))
     tree = layers_of(
         [

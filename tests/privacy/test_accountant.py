@@ -95,9 +95,7 @@ def test_a_site_that_cannot_pay_sends_no_share():
     assert not any(m.sender == 0 and "noisy" in m.step for m in network.transcript)
 
 
-@pytest.mark.parametrize(
-    "options", [{"epsilon": "1e-9"}, {"delta": "1e-6", "epsilon": "1e-4"}]
-)
+@pytest.mark.parametrize("options", [{"epsilon": "1e-9"}, {"delta": "1e-6", "epsilon": "1e-4"}])
 def test_a_useless_epsilon_is_refused_before_it_is_spent(options):
     holdings = [Holding(table, spend=pytest.fail) for table in tables("ab | a")]
     with pytest.raises(InputError, match="--epsilon"):

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from ppdm_mpc.mining.plain import mine_plain
 from ppdm_mpc.job import Job
+from ppdm_mpc.mining.plain import mine_plain
 from tests import oracle
 from tests.jobs import tables
 from tests.privacy.jobs import noisy

@@ -23,7 +23,9 @@ def contest(scores, running=None, dealer=True):
     return program
 
 
-@pytest.mark.parametrize(("sites", "hosts", "dealer"), [(2, (), True), (3, (0,), True), (2, (0,), False)])
+@pytest.mark.parametrize(
+    ("sites", "hosts", "dealer"), [(2, (), True), (3, (0,), True), (2, (0,), False)]
+)
 @pytest.mark.parametrize("size", [2, 3, 21])
 def test_the_first_of_the_largest_running_scores_wins(size, sites, hosts, dealer, monkeypatch):
     monkeypatch.setattr(maximum, "_COMPARISONS_AT_ONCE", 4000)

@@ -109,7 +109,9 @@ def test_no_count_is_above_a_subsets_or_under_the_threshold():
 def test_a_threshold_far_under_the_noise_gives_little_and_says_why(epsilon, options):
     sites = tables([[["i0", "i1"]], []])
     for seed in range(3):
-        outcome = noisy(sites, seed, min_count=1, catalogue=catalogue(2000), epsilon=epsilon, **options)
+        outcome = noisy(
+            sites, seed, min_count=1, catalogue=catalogue(2000), epsilon=epsilon, **options
+        )
         assert len(oracle.found(outcome)) < 500
         assert "--epsilon" in outcome.notes[0]
 
