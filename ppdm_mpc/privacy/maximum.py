@@ -4,7 +4,7 @@ Every pair meets once, and the comparison bits stay XOR-shared. An entry wins if
 others, the earlier one taking a tie, which is an AND of its bits. Only that is opened, to every
 party, so nobody learns the order of the losers. `party.gates` says who must collude to learn more.
 
-Cost: n (n - 1) / 2 comparisons for n entries, in about 7 + log2(n) rounds for many contests at once.
+Cost: n (n - 1) / 2 comparisons for n entries, in about 7 + log2(n) rounds for all contests.
 """
 
 import numpy as np

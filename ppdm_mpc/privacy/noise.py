@@ -85,7 +85,7 @@ def _exp_coin(words: Words, at: int, top: int, bottom: int, squared: bool) -> tu
 
 @kernel
 def _below(words: Words, at: int, bound: int) -> tuple[int, int]:
-    """A uniform integer under the bound, and the next word's place: past the end if they ran out."""
+    """An integer uniform under the bound, and the next place: past the end if they ran out."""
     limit = np.uint64(bound)
     while at < len(words):
         word, at = words[np.uint64(at)], at + 1
