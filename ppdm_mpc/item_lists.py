@@ -62,8 +62,8 @@ def rows_of(value: Any) -> Iterable[Any]:
     if isinstance(value, str | os.PathLike):
         text = _read(value)
         separator = max("\t;,", key=lambda mark: sum(mark in line for line in text.splitlines()))
-        rows = csv.reader(io.StringIO(text), delimiter=separator)
-        table = [[cell for cell in row if cell.strip()] for row in rows]
+        lines = csv.reader(io.StringIO(text), delimiter=separator)
+        table = [[cell for cell in line if cell.strip()] for line in lines]
         if all(len(row) < 2 for row in table):
             raise ValueError("it needs two columns or more.")
         return table

@@ -95,7 +95,7 @@ def texts(value: object) -> tuple[str, ...]:
     if hasattr(value, "columns") and hasattr(value, "to_numpy"):  # a frame iterates over its header
         if len(value.columns) != 1:
             raise ValueError("give one column of the frame.")
-        value = value.to_numpy().ravel()
+        return tuple(map(_text, value.to_numpy().ravel()))
     return tuple(map(_text, value))
 
 
