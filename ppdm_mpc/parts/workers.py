@@ -14,7 +14,7 @@ from importlib.metadata import version
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from distributed import Client, Future, KilledWorker
+from distributed import Client, KilledWorker
 
 from ppdm_mpc.arrays import Array
 from ppdm_mpc.data.collection import DoubtError, Parts, itself
@@ -23,6 +23,7 @@ from ppdm_mpc.errors import InputError, LimitError, PpdmError, UnreachableError
 T = TypeVar("T")
 U = TypeVar("U")
 R = TypeVar("R")
+Task = Any  # a future of Dask
 
 PATIENCE = 300.0  # seconds without any worker
 _CONNECTING = 10.0  # seconds
@@ -35,7 +36,9 @@ class Workers:
     def __init__(self, address: str) -> None:
         self._address, self._lost = address, False
         try:
-            self._client = Client(address, timeout=_CONNECTING, set_as_default=False)
+            self._client: Any = Client(  # type: ignore[no-untyped-call]
+                address, timeout=_CONNECTING, set_as_default=False
+            )
         except (OSError, ValueError, RuntimeError, TypeError) as error:
             raise self._unreachable(f"cannot be reached ({error})") from None
 
@@ -49,14 +52,14 @@ class Workers:
     def parts(self, makers: Iterable[Callable[[], T]]) -> "WorkerParts[T]":
         return WorkerParts(self, [self.holding(make) for make in makers], (_called,))
 
-    def holding(self, value: object) -> Future:
+    def holding(self, value: object) -> Task:
         """The value on the cluster, sent once however many tasks take it."""
         return self._submit(partial(itself, value))
 
-    def start(self, steps: Any, *inputs: Future) -> Future:
+    def start(self, steps: Any, *inputs: Task) -> Task:
         return self._submit(_run, _versions(), steps, *inputs)
 
-    def result(self, future: Future) -> Any:
+    def result(self, future: Task) -> Any:
         last_worker = time.monotonic()
         try:
             while True:
@@ -82,7 +85,7 @@ class Workers:
             raise result
         return result
 
-    def _submit(self, work: Callable[..., object], *arguments: object) -> Future:
+    def _submit(self, work: Callable[..., object], *arguments: object) -> Task:
         if not self.is_connected:
             raise self._unreachable("was lost")
         return self._client.submit(work, *arguments, pure=False)
@@ -98,7 +101,7 @@ class Workers:
 @dataclass(frozen=True, repr=False)
 class WorkerParts(Parts[T]):
     workers: Workers
-    futures: Sequence[Future]
+    futures: Sequence[Task]
     steps: tuple[Callable[[Any], Any], ...] = ()  # still to be done on each
 
     def __len__(self) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 from collections import Counter
 
 import polars as pl
@@ -130,3 +131,13 @@ def test_no_job_can_name_a_scheduler():
     for options in (Job, Dataset):
         with pytest.raises(InputError, match="scheduler"):
             options.of(scheduler="tcp://127.0.0.1:1")
+
+
+def test_a_scheduler_that_does_not_answer_is_named_to_the_operator_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr("ppdm_mpc.parts.workers._CONNECTING", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        guarded = site(tmp_path, address)
+        assert "127.0.0.1" not in guarded.gate.datasets()["data"]
+    assert f"{address} cannot be reached" in guarded.remarks[-1]
