@@ -15,7 +15,7 @@ from ppdm_mpc.wording import printable
 # What it takes to find the rows and the baskets. The rest is for `ppdm mine` to say.
 _READING = (
     *("layout", "id", "item", "where", "exact_case", "separator", "encoding", "header"),
-    *("skip_rows", "decimal_comma", "date_format", "sheet", "query"),
+    *("item_separator", "skip_rows", "decimal_comma", "date_format", "sheet", "query"),
 )
 
 
@@ -41,6 +41,7 @@ def split(file: str, sites: int, partition: str, skew: float, out: str, **option
     """Deal one file out to several sites, to try ppdm."""
     from ppdm_mpc.data.read import read
     from ppdm_mpc.data.split import split_columns, split_rows
+    from ppdm_mpc.data.table import Needs
     from ppdm_mpc.output import MANIFEST, check_folder, whole_folder
 
     if (check_folder(out, "split") / MANIFEST).exists():
@@ -49,6 +50,8 @@ def split(file: str, sites: int, partition: str, skew: float, out: str, **option
         raise InputError("--skew must be a number from 1 to 1000.")
     dataset = Dataset.of(**given(Dataset, options))
     table = read(file, dataset)
+    if table.layout in ("baskets", "long"):
+        table.entries(Needs())  # the next command names the layout, which settles every doubt
     with whole_folder(out, "split") as draft:
         parts = (split_rows if partition == "horizontal" else split_columns)(
             table, sites, skew, draft
@@ -60,6 +63,8 @@ def split(file: str, sites: int, partition: str, skew: float, out: str, **option
     words = [*parts.options, *["--exact-case"] * dataset.exact_case]
     if dataset.decimal_comma is not None:
         words += ["--decimal-comma", "yes" if dataset.decimal_comma else "no"]
+    if dataset.item_separator and partition == "horizontal":
+        words += ["--item-separator", dataset.item_separator]
     files = f"{shlex.quote(str(Path(out)))}/*{Path(parts.names[0]).suffix}"
     command = f"ppdm mine {files} {shlex.join(words)} --min-support 5% --out result"
     click.echo(printable(f"Next: {command}"))

@@ -131,6 +131,9 @@ class Dataset:
     categories: Annotated[tuple[str, ...], _columns("Mine each value of this column.")] = ()
 
     separator: Annotated[str | None, Option("What separates cells.", _separator, "CHAR")] = None
+    item_separator: Annotated[
+        str | None, Option("What separates the items in one cell.", _separator, "CHAR")
+    ] = None
     encoding: Annotated[str, Option("The text's encoding, if not UTF-8.", _encoding, "NAME")] = (
         "utf-8"
     )
@@ -155,6 +158,8 @@ class Dataset:
         for name in ("item", "order", "quantity", "price"):
             if getattr(self, name) and self.layout not in (None, "long"):
                 raise InputError(f"{flag(name)} is for --layout long, not {self.layout}.")
+        if self.item_separator and (self.quantity or self.price or self.profits):
+            raise InputError("--item-separator does not go with a quantity or price for each row.")
         for name in ("ranges", "categories"):
             if getattr(self, name) and self.layout not in (None, "table"):
                 raise InputError(f"{flag(name)} is for --layout table, not {self.layout}.")

@@ -21,6 +21,7 @@ from ppdm_mpc.data.fingerprint import fingerprint
 from ppdm_mpc.data.ids import foreign_keys, group_rows, row_ids
 from ppdm_mpc.data.layout import Finder, Roles, basket_roles
 from ppdm_mpc.data.measures import ranks_in
+from ppdm_mpc.data.packed import check_not_packed, unpacked
 from ppdm_mpc.data.ranges import range_names
 from ppdm_mpc.data.transactions import Transactions
 from ppdm_mpc.data.utilities import quantities_in, worth
@@ -81,6 +82,15 @@ class Table:
     def is_small(self) -> bool:
         """Whether any work on it is over in a moment."""
         return len(self.content.places.row) < 200_000
+
+    @property
+    def lone_row(self) -> list[str] | None:
+        """The cells of a file's only row, if nothing says that they are not column names."""
+        content, dataset = self.content, self.dataset
+        told = dataset.layout or dataset.header is not None or self.forms[0].kind == "frame"
+        if told or not isinstance(content, Baskets) or self.rows != 1:
+            return None
+        return content.cells.values.drop_nulls().to_list()
 
     @property
     def forms(self) -> tuple[Form, ...]:
@@ -152,12 +162,26 @@ class Table:
 
     def origins(self, edges: Edges | None = None, **needs: Any) -> Origins:
         """Where the entries of the same call of `transactions` came from."""
+        if self.dataset.item_separator:
+            raise fault("With --item-separator, an item has no cell of its own to change.")
         _, entries, slots = self._build(_needs(edges, needs), True)
         (rows, columns), kept = entries.sources(), slots >= 0
         places = self.content.places.take(rows[kept])
         return Origins(slots[kept], places.file, places.row, columns[kept])
 
     def entries(self, needs: Needs) -> Entries:
+        entries, (form, *_) = self._cells(needs), self.forms
+        separator = self.dataset.item_separator
+        if self.layout not in ("baskets", "long"):
+            if separator and not self._shared_out:  # or it may be meant for another site
+                raise fault(f"{form.name}: --item-separator is for baskets, or an --item column.")
+        elif separator:
+            return unpacked(entries, separator)
+        elif not (self.dataset.layout or (form.kind == "frame" and not self.columns)):
+            check_not_packed(form.name, entries.labels.values)
+        return entries
+
+    def _cells(self, needs: Needs) -> Entries:
         if isinstance(sheet := self.content, Baskets):
             return layouts.ragged(sheet)
         apart = self._key_columns((*needs.keys, needs.key))

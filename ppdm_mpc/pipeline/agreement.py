@@ -1,9 +1,9 @@
 """Before anything is counted, the sites check that they read their data the same way.
 
-Each site publishes a description: how it matches case, and in a horizontal job an attribute
-table's column names, with the kind and given edges of each, and a utility job's number of
-decimals. None of it is a row, an item or a count. In a noisy job it holds options alone, since
-even a detected layout depends on the rows.
+Each site publishes a description: how it matches case, and in a horizontal job whether it has
+a one-hot table, an attribute table's column names, with the kind and given edges of each, and a
+utility job's number of decimals. None of it is a row, an item or a count. In a noisy job it holds
+options alone, since even a detected layout depends on the rows.
 
 Cost: one round, and those of `joint_ranges` if numeric columns have no given edges.
 """
@@ -37,6 +37,7 @@ class Description:
     layout: str | None = None  # None where the site has no say
     columns: tuple[Column, ...] | None = None
     bins: int | None = None
+    onehot: bool = False
     decimals: int = 0
     id_parts: int | None = None
     # Where sites hold different columns: those that options name, and whether this site has them.
@@ -54,6 +55,7 @@ async def agree_on_data(party: Party, job: Job, holding: Holding) -> Transaction
         described = await publish(party, own, Description)
         _compare(party, described)
         if table and job.release != "noisy":
+            table = _without_bare_header(party, table, described)
             _check_is_table_too(party, table, described)
         edges: dict[str, Any] | None = {} if job.release == "noisy" else None
         if job.partition == "horizontal" and edges is None:
@@ -108,7 +110,8 @@ def _describe(table: "Table", job: Job, needs: dict[str, Any]) -> Description:
     if needs["utilities"] and table.layout != "table":
         own = replace(own, decimals=table.transactions(**needs).decimals)
     if table.layout != "table":
-        return own  # just what a site with no rows says
+        # Baskets and long tables say just what a site with no rows says.
+        return replace(own, onehot=table.layout == "onehot")
     table.check_attributes()
     edges = table.given_edges
     columns = sorted(Column(match(a.name), a.kind, edges.get(a.name)) for a in table.attributes)
@@ -140,6 +143,24 @@ def _compare(party: Party, described: Sequence[Description]) -> None:
                 raise InputError(f"An option names the column {name!r}, which no site has.")
 
 
+def _without_bare_header(party: Party, table: "Table", described: Sequence[Description]) -> "Table":
+    """An export with no rows is one row of names, which only the others can tell from a basket."""
+    if (cells := table.lone_row) is None:
+        return table
+    shared = {squashed(column.name) for other in described for column in other.columns or ()}
+    if 2 * sum(squashed(cell) in shared for cell in cells) > len(cells):
+        from ppdm_mpc.data.read import read
+
+        return read([], table.dataset)
+    for site, description in enumerate(described):
+        if description.onehot:
+            raise InputError(
+                f"{party.name_of(site)} has a one-hot table, so the first row at "
+                f"{party.name_of(party.index)} may be column names or a basket. Give the --layout."
+            )
+    return table
+
+
 def _check_is_table_too(party: Party, table: "Table", described: Sequence[Description]) -> None:
     """Only this site can tell whether it has plain items or no rows, so the check is its own."""
     for site, description in enumerate(described):
@@ -169,5 +190,6 @@ def _compare_columns(party: Party, described: Sequence[Description]) -> None:
             if name not in columns and not kinds <= {"ids", "dates", "empty"}:
                 raise InputError(
                     f"{holder} has a column {name!r} that {site} lacks. Choose the shared columns "
-                    "with --columns or --ignore-columns, or match their names with --rename."
+                    "with --columns or --ignore-columns, or match their names with --rename. For "
+                    "different columns about the same people, give --partition vertical."
                 )

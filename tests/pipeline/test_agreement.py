@@ -16,7 +16,7 @@ from ppdm_mpc.pipeline.joint_ranges import joint_quantiles
 from ppdm_mpc.pipeline.name_match import name_notes
 from ppdm_mpc.protocols.in_memory import run_in_memory
 from tests import oracle
-from tests.data.reading import rows_in, table_of
+from tests.data.reading import rows_in, saved, table_of
 from tests.shared_data import data_file
 from tests.views import assert_same_view, leak_between
 
@@ -174,3 +174,19 @@ def test_a_site_whose_names_match_almost_none_is_named(sites, threshold, apart):
 def test_the_name_test_does_not_show_which_names_a_site_holds(coalition):
     one, other = (matching(f"abc x5 | abc x5 | {last}", 4) for last in ("abc x9", "aq"))
     assert_same_view(one, other, sites=3, coalition=coalition)
+
+
+def test_a_file_with_only_the_others_header_has_no_rows(tmp_path):
+    bare = table_of(saved(tmp_path, "Sex,smoker\n"))
+    assert rows_in(agree(people(sex=["f"], smoker=["no"]), bare)[1]) == []
+    with pytest.raises(InputError, match="--layout"):
+        agree(people(age=AGES), bare)
+
+
+def test_a_one_hot_header_is_never_a_basket_of_every_item(tmp_path):
+    hot, file = people(tea=[1, 0], jam=[1, 1]), saved(tmp_path, "tea,jam\n")
+    with pytest.raises(InputError, match="column names or a basket"):
+        agree(hot, table_of(file))
+    assert rows_in(agree(hot, table_of(file, layout="onehot"))[1]) == []
+    assert rows_in(agree(hot, table_of(file, layout="baskets"))[1]) == [["jam", "tea"]]
+    assert rows_in(agree(table_of([["tea"]]), table_of(file))[1]) == [["jam", "tea"]]
