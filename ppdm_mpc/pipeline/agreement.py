@@ -68,7 +68,7 @@ async def agree_on_data(party: Party, job: Job, holding: Holding) -> Transaction
                 exact_case=described[0].exact_case, ordered=job.sequences, decimals=decimals
             )
         edges = edges if table.layout == "table" else None
-        found = await _locally(table, partial(table.transactions, edges, **needs))
+        found: Transactions = await _locally(table, partial(table.transactions, edges, **needs))
         return found.in_units_of(decimals)
     finally:
         for remark in table.untold_remarks() if table else ():
