@@ -29,6 +29,8 @@ _SHAPE = (
 )
 # These would reach data that was never published.
 _SOURCE = ("query", "sheet")
+# These only name items. With any other, one row can make a reading fail, and so show itself.
+_NAMING = ("ranges", "categories", "rename", "ignore")
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,15 @@ class Request:
                 f"Every site that publishes {job.dataset} must take part, and the job leaves out "
                 + ", ".join(absent),
             )
-        for name in _SOURCE:
-            if name in changes(self.publication.description, order.data):
+        for name in changes(self.publication.description, order.data):
+            if name in _SOURCE:
                 raise refusal("published_data", f"A job cannot bring {flag(name)}")
+            if self.is_noisy and name not in _NAMING:
+                raise refusal(
+                    "published_data",
+                    f"Noise cannot hide whether the data can be read with {flag(name)}. "
+                    "Ask the operator to publish it so",
+                )
         if job.min_count is not None:
             policy.check_count(job.min_count)
 
@@ -99,7 +107,8 @@ class Request:
         if self.publication.policy.approval == "manual":
             need("job", order.id, "Every job needs approval here (rule approval).")
         # Two results that differ by one person or one site tell on them, unless noise hides it.
-        if not self.is_noisy:
+        # It does not hide the size of a join.
+        if not self.is_noisy or job.partition == "vertical":
             for kind, value, what in (
                 ("data", data, "The data has"),
                 ("roster", order.roster, "The roster has"),
@@ -114,6 +123,10 @@ class Request:
         own = changes(free, order.data)
         if job.taxonomy and not self.is_noisy:
             own["taxonomy"] = job.taxonomy
+        # A utility search tests bounds that hold the worth of rare items, with them or without.
+        for name in ("exclude", "catalogue") if job.min_utility else ():
+            if getattr(job, name):
+                own[name] = getattr(job, name)
         if own:
             flags = ", ".join(map(flag, own))
             need("options", own, f"The job brings its own {flags} (rule published_data).")

@@ -15,6 +15,9 @@ from tests.site.guarded import PEOPLE, Guarded
 
 NOISY = {"release": "noisy", "catalogue": ["tea", "jam"], "min_count": 50}
 PATTERNS = {"release": "patterns"}
+SALES = "order,product,qty,price,hiv\n" + "".join(
+    f"{n // 3},thing{n % 7},{1 + n % 2},2,{n % 2}\n" for n in range(600)
+)
 
 
 @pytest.fixture
@@ -102,6 +105,13 @@ def test_a_job_cannot_cut_the_data_to_fit_one_person(tmp_path, options):
     assert (verdict.state, "rule published_data" in verdict.reason) == ("pending", True)
 
 
+@pytest.mark.parametrize("option", [{"exclude": "thing1"}, {"catalogue": ["thing1", "thing2"]}])
+def test_two_utility_jobs_cannot_differ_by_the_worth_of_one_rare_item(tmp_path, option):
+    site = Guarded(tmp_path, 'price = "price"', SALES)
+    assert "rule published_data" in site.review(min_utility=10, **option).reason
+    assert site.review(min_count=10, **option).state == "accepted"
+
+
 def test_the_verdict_on_an_unapproved_filter_does_not_depend_on_the_rows(tmp_path):
     site = Guarded(tmp_path, content=PEOPLE)
     signed = [site.members.sign(min_count=10, data={"where": f"age > {n}"}) for n in (0, 60, 99)]
@@ -127,11 +137,6 @@ def test_an_undescribed_file_is_read_as_its_first_job_says_and_no_other_way(tmp_
     site = Guarded(tmp_path, content=PEOPLE)
     assert site.run(min_count=10, data={"id": "id", "item": "town"}).holding.table.layout == "long"
     assert site.review(min_count=10, data={"id": "id", "item": "illness"}).state == "pending"
-
-
-SALES = "order,product,qty,price,hiv\n" + "".join(
-    f"{n // 3},thing{n % 7},{1 + n % 2},2,{n % 2}\n" for n in range(600)
-)
 
 
 def test_the_same_reading_in_other_words_needs_no_approval(tmp_path):
@@ -302,6 +307,22 @@ def test_noise_needs_a_budget_and_is_never_resumed(tmp_path):
     refused(site, "privacy budget", epsilon=0.1, **NOISY)
     with pytest.raises(RefusedError, match="not resumed"):
         Guarded(tmp_path, "epsilon = 9", members=site.members).admit(signed, attempt=2)
+
+
+def test_a_noisy_job_cannot_ask_by_a_reading_that_one_row_would_fail(tmp_path):
+    site, noisy = Guarded(tmp_path, "epsilon = 1", PEOPLE), {"epsilon": 0.1, **NOISY}
+    refused(site, "--where", data={"where": ["town = town1", "town > 0"]}, **noisy)
+    assert site.review(data={"ranges": "age=30,50"}, **noisy).state == "pending"
+
+
+@pytest.mark.parametrize(
+    ("partition", "state"), [("horizontal", "accepted"), ("vertical", "pending")]
+)
+def test_noise_hides_a_new_person_but_not_from_the_size_of_a_join(tmp_path, partition, state):
+    site = Guarded(tmp_path, "epsilon = 1", PEOPLE)
+    site.run(epsilon=0.1, partition=partition, **NOISY)
+    site.file.write_text(PEOPLE + "999,50,town1,illness1\n")
+    assert site.review(epsilon=0.1, partition=partition, **NOISY).state == state
 
 
 def test_a_job_is_resumed_but_never_replayed(site):
