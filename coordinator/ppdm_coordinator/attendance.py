@@ -9,7 +9,14 @@ from typing import Any
 from ppdm_coordinator.store import Store
 from ppdm_mpc.cluster.logs import log
 from ppdm_mpc.consortium.roster import Roster
-from ppdm_mpc.errors import InputError, LimitError, PeerError, PpdmError, UnreachableError
+from ppdm_mpc.errors import (
+    InputError,
+    LimitError,
+    PeerError,
+    PpdmError,
+    RefusedError,
+    UnreachableError,
+)
 from ppdm_mpc.net import ppdm_v1_pb2 as pb
 from ppdm_mpc.net.connection import Connection
 from ppdm_mpc.net.lane import Lane
@@ -37,6 +44,10 @@ class Attendance:
         connection = Connection(site)
         try:
             await connection.run(read, write, self._converse(site, connection, connection.open()))
+        except LostError:
+            if self.online.get(site, connection) is connection:
+                raise
+            raise RefusedError(f"{site} has connected again. Is this site running twice?") from None
         finally:
             if self.online.get(site) is connection:
                 del self.online[site]
@@ -143,6 +154,7 @@ def _star_order(key_of: dict[str, str], keys: Sequence[str]) -> list[str]:
         tables = ", ".join(f"{s} ({key or 'the fact table'})" for s, key in key_of.items())
         raise InputError(
             "A star needs one fact table, and one --key for each dimension table. "
-            f"The sites publish these, with their keys: {tables}."
+            f"The sites publish these, with their keys: {tables}. "
+            "A dimension's operator names its `key` in the site's --config."
         )
     return [sites[0] for sites in matches]

@@ -1,5 +1,6 @@
 """`ppdm-site budget`: what noisy jobs have spent, whether or not the agent is running."""
 
+import os
 from fractions import Fraction
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import click
 from ppdm_mpc.cli.members import state_option
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.wording import printable
+from ppdm_site import history, ledger
 from ppdm_site.ledger import Ledger, Loss, total
 
 
@@ -21,7 +23,7 @@ from ppdm_site.ledger import Ledger, Loss, total
 )
 def budget(state: Path, config: Path | None) -> None:
     """Show each data set's privacy budget, and the jobs that spent it."""
-    if not state.is_dir():
+    if not any(os.path.exists(state / kept.FILE) for kept in (history, ledger)):  # noqa: PTH110
         raise InputError(f"No site has run in {state}. Give the --state of `ppdm-site serve`.")
     spends = Ledger(state).spends()
     budgets = {spend.dataset: spend.budget for spend in spends} | _granted(config)

@@ -1,5 +1,6 @@
 """The `ppdm-site` command."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import click
@@ -50,8 +51,23 @@ def serve(
     members, own, remarks = Roster.load(roster), Identity.load(identity), Remarks(state)
     members.check_holds(own, "site")
     log_to_stderr()
-    gate = Gatekeeper(members, own, load_config(config, dataset), state, tell_operator=remarks.tell)
-    agent = Agent(members, own, gate, remarks.tell_error, proxy=proxy)
-    if metrics:
-        serve_metrics(metrics, agent.metrics)
-    run_service(agent.serve())
+    published = load_config(config, dataset)
+    with _alone_in(state):
+        gate = Gatekeeper(members, own, published, state, tell_operator=remarks.tell)
+        agent = Agent(members, own, gate, remarks.tell_error, proxy=proxy)
+        if metrics:
+            serve_metrics(metrics, agent.metrics)
+        run_service(agent.serve())
+
+
+def _alone_in(state: Path) -> AbstractContextManager[object]:
+    """Two agents of one site would each cut the other's link, without end."""
+    from filelock import FileLock, Timeout
+
+    try:
+        state.mkdir(0o700, parents=True, exist_ok=True)
+        return FileLock(state / "lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another agent is using {state}. Stop it first.") from None
+    except OSError as error:
+        raise InputError(f"Cannot use {state}: {error.strerror}. Give another --state.") from None

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, get_args
 
 from ppdm_mpc.consortium.documents import read_toml
+from ppdm_mpc.consortium.roster import Roster
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.job import Partition
@@ -41,6 +42,20 @@ class Publication:
 @dataclass(frozen=True)
 class Config:
     datasets: Mapping[str, Publication]
+
+    def strangers(self, roster: Roster) -> list[str]:
+        """Names that match no member. They allow nothing, and may be those of removed members."""
+        known = {
+            "analysts": {member.name for member in roster.members if member.role == "analyst"},
+            "trusted": {member.org for member in roster.members},
+        }
+        return [
+            f"Data set {dataset}: `{key}` names {name!r}, which matches nobody on the roster."
+            for dataset, published in self.datasets.items()
+            for key, names in known.items()
+            for name in getattr(published.policy, key) or ()
+            if name not in names
+        ]
 
 
 def load_config(path: str | os.PathLike[str] | None, datasets: Iterable[str] = ()) -> Config:

@@ -21,7 +21,7 @@ from ppdm_site.approvals import summary
 from ppdm_site.audit import AuditLog
 from ppdm_site.config import Config, Publication
 from ppdm_site.gate import Admission
-from ppdm_site.history import Condition, History, SeenJob, create_history, remembering
+from ppdm_site.history import Condition, History, SeenJob, remembering, start_history
 from ppdm_site.ledger import Ledger
 from ppdm_site.policy import crowding, refusal
 from ppdm_site.reading import aspects, check_serves, is_flags_by_id, shows_no_more
@@ -46,9 +46,11 @@ class Gatekeeper:
         self._roster, self._site, self._state = roster, identity.member, Path(state)
         self._published, self._tell_operator = config.datasets, tell_operator
         self._shelves = {name: _shelf(each, self._state) for name, each in config.datasets.items()}
-        create_history(self._state)
+        start_history(self._state)
         self._audit, self._ledger = AuditLog(self._state, identity), Ledger(self._state)
         self._log_decisions()
+        for remark in config.strangers(roster):
+            tell_operator(remark)
 
     def datasets(self) -> dict[str, str]:
         return {name: self._problem_with(name) for name in self._published}
@@ -91,8 +93,9 @@ class Gatekeeper:
         return Admission(order, job, holding, policy.max_seconds, policy.max_memory_mib << 20)
 
     def close(self, job_id: str, ending: str, bytes_sent: int, final: bool) -> None:
-        if final:
-            with remembering(self._state) as history:
+        with remembering(self._state) as history:
+            history.forget_pending(job_id)
+            if final:
                 history.put(SeenJob(job_id, "closed"))
         self._log_decisions()
         text = f"After {bytes_sent} bytes left the site: {ending}"

@@ -68,6 +68,10 @@ class History:
         jobs = [decode(content, SeenJob) for (content,) in rows]
         return [job for job in jobs if self.unapproved(job.conditions)]
 
+    def forget_pending(self, id: str | None = None) -> None:
+        """A job can end while its link is down, and one that has not is offered again."""
+        self._execute("DELETE FROM jobs WHERE state = 'pending' AND id = coalesce(?, id)", [id])
+
     def unapproved(self, conditions: Iterable[Condition]) -> list[Condition]:
         def is_approved(condition: Condition) -> bool:
             any_known, this_known = self._execute(
@@ -102,9 +106,10 @@ class History:
         return decisions
 
 
-def create_history(state: Path) -> None:
-    with transaction(state / FILE, "history", VERSION, _TABLES):
-        pass
+def start_history(state: Path) -> None:
+    """Make it if need be. An agent that starts has been offered no job yet."""
+    with transaction(state / FILE, "history", VERSION, _TABLES) as database:
+        History(database).forget_pending()
 
 
 @contextmanager

@@ -56,10 +56,10 @@ class Running:
         state = self.folder / site
         return Gatekeeper(roster or self.roster, self.members[site], load_config(config), state)
 
-    def start_site(self, site, gate=None, roster=None, proxy=None, wait=True):
+    def start_site(self, site, gate=None, roster=None, proxy=None, wait=True, name=None):
         welcome, gate = threading.Event(), gate or self.gate(site, roster=roster)
         arguments = (roster or self.roster, self.members[site], gate, self.errors.append)
-        self._begin(site, Agent(*arguments, proxy=proxy, on_welcome=welcome.set).serve())
+        self._begin(name or site, Agent(*arguments, proxy=proxy, on_welcome=welcome.set).serve())
         assert not wait or welcome.wait(120)
 
     def start_sites(self, sites=None, policy=""):

@@ -110,6 +110,18 @@ def test_a_second_coordinator_fails_to_start_on_the_same_port_or_store(deployed,
         deployed.processes["hub"] = first
 
 
+def test_nor_does_a_second_agent_start_on_the_same_state(deployed):
+    first = deployed.processes.pop("north")
+    try:
+        deployed.start("north")
+        (second := deployed.processes["north"]).join(60)
+        second.kill()
+        assert second.exitcode == 2
+        assert "Another agent" in (deployed.folder / "north.log").read_text()
+    finally:
+        deployed.processes["north"] = first
+
+
 def test_a_full_disk_loses_nothing_that_was_stored(deployed):
     analyst, hub = deployed.analyst, deployed.processes["hub"].pid
     kept = analyst.submit(min_count=300)

@@ -7,7 +7,7 @@ import pytest
 
 from ppdm_mpc.errors import InputError, PpdmError
 from ppdm_site.remarks import Remarks
-from tests.coordinator.running import Running
+from tests.coordinator.running import Running, until
 
 
 class Proxy:
@@ -63,6 +63,16 @@ def test_an_unexpected_errors_text_stays_at_the_site(tmp_path, monkeypatch, capl
     ]
     stored = b"".join(path.read_bytes() for path in (tmp_path / "hub").iterdir())
     assert "patient" not in "".join(told) and b"patient" not in stored
+
+
+def test_a_site_that_runs_twice_is_told_so(tmp_path, caplog):
+    def causes():
+        return [vars(r)["facts"]["cause"] for r in caplog.records if r.msg == "disconnected"]
+
+    with Running(tmp_path) as running:
+        running.start_site("a")
+        running.start_site("a", name="twin")
+        assert "running twice" in until(causes)[0]
 
 
 def test_remarks_go_to_a_private_file_and_not_to_the_log(tmp_path, caplog):

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from ppdm_mpc.errors import InputError, LimitError, RefusedError
 from ppdm_site.cli import main
+from ppdm_site.history import start_history
 from ppdm_site.ledger import FILE, Ledger, total
 
 TENTH, NONE = Fraction("0.1"), Fraction(0)
@@ -94,8 +95,9 @@ def test_the_budget_command_shows_what_is_spent_and_left(tmp_path):
     def shown(*arguments):
         return CliRunner().invoke(main, ["budget", "--state", *map(str, arguments)])
 
+    assert shown(tmp_path).exit_code == shown(tmp_path / "typo").exit_code == 2
+    start_history(tmp_path)
     assert "No noisy job" in shown(tmp_path).output
-    assert shown(tmp_path / "typo").exit_code == 2
     Ledger(tmp_path).spend("sales", "job-1", TENTH, NONE, BUDGET)
     assert "0.1 spent of 0.3, 0.2 left" in shown(tmp_path).output
     assert "job-1" in shown(tmp_path).output

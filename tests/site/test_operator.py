@@ -102,6 +102,28 @@ def test_the_operator_sees_who_would_learn_what_and_decides(tmp_path):
     assert "1234 bytes" in log
 
 
+@pytest.mark.parametrize("crash", [False, True])
+def test_a_job_waits_only_while_it_is_offered_and_keeps_its_decision(tmp_path, crash):
+    site = Guarded(tmp_path, 'approval = "manual"')
+    cancelled, offered, approved = jobs = [site.members.sign(min_count=10) for _ in range(3)]
+    for job in jobs:
+        site.gate.review(job)
+    command(site, "approve", site.id(approved))
+    for job in () if crash else jobs:
+        site.gate.close(site.id(job), "The link was cut.", 0, final=False)
+    if crash:
+        site.restart()
+    assert [site.gate.review(job).state for job in (offered, approved)] == ["pending", "accepted"]
+    assert re.findall(r"^Job (\w+)", command(site, "pending"), re.M) == [site.id(offered)]
+    command(site, "approve", site.id(cancelled), exit_code=2)
+
+
+def test_a_name_in_the_policy_that_is_not_on_the_roster_is_pointed_out(tmp_path):
+    assert not Guarded(tmp_path, 'analysts = ["analyst"]\ntrusted = ["B"]').remarks
+    analysts, trusted = Guarded(tmp_path, 'analysts = ["anlyst"]\ntrusted = ["Bee"]').remarks
+    assert "anlyst" in analysts and "Bee" in trusted
+
+
 @pytest.fixture
 def logged(tmp_path):
     site = Guarded(tmp_path)
