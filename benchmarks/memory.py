@@ -42,7 +42,7 @@ def _measured(quest: Quest, large: Path) -> list[Row]:
         _check(result.itemsets, paths)
 
         strays = quest.rows // quest.items  # each item is in about so many baskets by chance alone
-        seconds, result = timed(partial(cluster.mine, min_count=strays * 3 // 4, max_length=2), 1)
+        seconds, result = timed(partial(cluster.mine, min_count=strays * 3 // 5, max_length=2), 1)
         if (result.itemsets["items"].list.len() == 1).sum() != quest.items:
             raise RuntimeError("not every item is frequent, so there were fewer candidates")
         _check(result.itemsets, paths)

@@ -12,8 +12,9 @@ from ppdm_mpc.arrays import Array, Indices
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.data.collection import Parts
 from ppdm_mpc.data.transactions import Transactions
+from ppdm_mpc.mining.candidates import BATCH
 
-_FRESH_PASSES = 2  # for candidates of one length, before indexes are worth their room
+_FRESH_PASSES = 1  # for candidates of one length, before indexes are worth their room
 
 
 class Index(Protocol):
@@ -43,7 +44,8 @@ class PartedIndex:
         if batch.length == 1:
             return self._supports[batch.tail]
         self._passes[batch.length] += 1
-        if self._indexes is None and self._passes[batch.length] > _FRESH_PASSES:
+        more_to_come = len(batch) >= BATCH or self._passes[batch.length] > _FRESH_PASSES
+        if self._indexes is None and more_to_come:
             self._indexes = self._indexed(self._names).kept(packed=False)
         items, indexes = batch.items(), self._indexes
         if indexes is None:

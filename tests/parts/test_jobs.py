@@ -97,7 +97,7 @@ def test_a_level_of_many_batches_does_not_index_the_rows_for_each(path):
     for a, b in product(range(4), range(4, 8)):
         (count,) = index.count(Batch.of(np.array([[a, b]])))
         assert count == expected.get(frozenset([data.names[a], data.names[b]]), 0)
-    assert len(made) == 3 * len(data.parts)
+    assert len(made) == 2 * len(data.parts)
 
 
 def spill_files(folder):
