@@ -35,7 +35,7 @@ MOST_SITES = 1000
 # The options of a search for all frequent itemsets, which every protocol can do.
 _PLAIN = (
     *("dataset", "partition", "protocol", "release", "min_support", "min_count", "max_length"),
-    *("min_confidence", "target", "exclude", "catalogue", "taxonomy", "epsilon", "delta"),
+    *("min_confidence", "target", "exclude", "catalogue", "epsilon", "delta"),
     *("key_bits", "link_speed", "max_itemsets"),
 )
 
@@ -171,7 +171,10 @@ class Case:
     @cached_property
     def _items(self) -> tuple[list[str], Indices | None]:
         """The public items, which are all that occur and that the catalogue allows, and owners."""
-        catalogue, owners = narrow(self.job, self._own[0], party_name(0))[0].catalogue, {}
+        catalogue, owners = (
+            narrow(self.job, self._own[0], party_name(0))[0].catalogue,
+            dict[str, int](),
+        )
         for site, (data, names) in enumerate(zip(self._own, self._names, strict=True)):
             listed = data.places_in(catalogue) >= 0 if catalogue else data.supports > 0
             owners |= {names[item]: site for item in np.flatnonzero(listed)}

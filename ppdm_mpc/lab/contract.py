@@ -36,7 +36,7 @@ def check_contract(protocol: str | Path | Protocol) -> list[str]:
 
     An approximate protocol must finish them with all parties agreed, whatever it finds.
     """
-    protocol, passed = find(protocol), []
+    protocol, passed = find(protocol), list[str]()
     for example in _examples(protocol):
         title = f"{example.name} ({example.partition}, {len(example.sites)} sites)"
         try:
@@ -106,7 +106,7 @@ def _case(example: _Example) -> Case:
         return Case.of(example.sites, layout="baskets", **job)
     frames = [
         pl.DataFrame(
-            [(str(row), item) for row, basket in enumerate(rows) for item in basket or [None]],
+            [(str(row), item) for row, basket in enumerate(rows) for item in basket or [""]],
             {"id": pl.String, "item": pl.String},
             orient="row",
         )

@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from ppdm_mpc.errors import InputError, PeerError
 from ppdm_mpc.net.link import COORDINATOR
@@ -26,6 +26,7 @@ from ppdm_mpc.net.memory import MemoryLink, Message, Network
 from ppdm_mpc.protocols.party import Party
 
 R = TypeVar("R")
+Ts = TypeVarTuple("Ts")
 
 _LEVEL = re.compile(r"\.levels/(\d+)\.level")  # the loop's first step recalls its journal
 _PHASES = {"keys": "keys", "seeds": "keys", "horizontal": "items", "vertical": "items"}
@@ -241,7 +242,9 @@ class _Idle(selectors.SelectSelector):
 class _OneThread(asyncio.SelectorEventLoop):
     """Work meant for a thread runs in place, so that its party is charged for it."""
 
-    def run_in_executor(self, executor: Any, func: Any, *args: Any) -> asyncio.Future[Any]:
+    def run_in_executor(
+        self, executor: Any, func: Callable[[*Ts], R], *args: *Ts
+    ) -> asyncio.Future[R]:
         future = self.create_future()
         future.set_result(func(*args))
         return future

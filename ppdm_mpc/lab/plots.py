@@ -89,14 +89,18 @@ def _panels(
 ) -> tuple[Figure, list[tuple[Axes, pl.DataFrame]]]:
     """A panel for each value of the keys."""
     varying = [key for key in keys if rows[key].n_unique() > 1]
-    parts = (rows.partition_by(varying) if varying else [rows])[:_MOST_PANELS]
+    every = rows.partition_by(varying) if varying else [rows]
+    parts = every[:_MOST_PANELS]
     columns = min(len(parts), 2)
     lines = -(-len(parts) // columns)
     figure, panels = Figure((6 * columns, height * lines), layout="constrained"), []
+    if len(every) > len(parts):
+        figure.suptitle(f"The first {len(parts)} of {len(every)} settings")
     for place, part in enumerate(parts, 1):
         panel = figure.add_subplot(lines, columns, place)
-        title = ", ".join(f"{key} {part[key][0]}" for key in varying if part[key][0] is not None)
-        panel.set_title(fill(title, 60), fontsize=10)
+        values = {key: part[key][0] for key in varying if part[key][0] is not None}
+        words = (f"{k.replace('_', ' ')} {v}" if k in NUMBERS else v for k, v in values.items())
+        panel.set_title(fill(", ".join(words), 60), fontsize=10)
         panels.append((panel, part))
     return figure, panels
 

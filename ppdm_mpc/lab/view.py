@@ -11,7 +11,7 @@ import numpy as np
 from ppdm_mpc.arrays import Array, Flags, Indices
 from ppdm_mpc.crypto.streams import Stream, derive
 from ppdm_mpc.errors import InputError, PeerError
-from ppdm_mpc.lab.case import Case, Itemsets
+from ppdm_mpc.lab.case import Case
 from ppdm_mpc.lab.interface import Site
 from ppdm_mpc.lab.network import party_name
 from ppdm_mpc.lab.trial import Trial
@@ -62,7 +62,7 @@ class View:
     inputs: Mapping[int, Site]  # of the member sites
     messages: list[Message]  # sent or received, and opened where a member has the key
     stages: list[Stage]
-    counts: Itemsets  # those of the result, if a member was given them
+    counts: dict[tuple[int, ...], int]  # those of the result, if a member was given them
     public: Site  # no rows
     sites: tuple[int, ...]
     guests: tuple[int, ...]
@@ -75,7 +75,7 @@ class View:
     @classmethod
     def of(cls, trial: Trial, members: Sequence[int]) -> "View":
         case, coordinator = trial.case, trial.parties[COORDINATOR]
-        messages, counts = list(_opened(trial, members)), Itemsets()
+        messages, counts = list(_opened(trial, members)), dict[tuple[int, ...], int]()
         for outcome in filter(None, (trial.outcomes[member] for member in members)):
             counts |= {i: n for i, n in case.itemsets_of(outcome).items() if n is not None}
         own = [member for member in members if member != COORDINATOR]

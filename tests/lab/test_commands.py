@@ -163,13 +163,14 @@ def test_audit_and_check_and_list_print_their_findings(tmp_path):
 def test_a_transcript_holds_each_partys_view_and_no_more(tmp_path):
     words = [*site_files(tmp_path), "--min-count", 20, "--max-length", 1, "--protocol", "ring"]
     ppdm("transcript", *words, "--round-trip-ms", 2000, "--out", out := tmp_path / "out")
-    head, given, passed, totals = map(json.loads, (out / "site-2.jsonl").read_text().splitlines())
+    lines = (out / "site-2.jsonl").read_text().splitlines()
+    head, _journal, given, passed, totals = map(json.loads, lines)
     assert (head["version"], given["from"], passed["to"]) == (1, "site-1", "site-3")
-    assert (round(given["seconds"]), totals["from"]) == (2, "coordinator")
+    assert (round(given["seconds"]), totals["from"]) == (3, "coordinator")
     before, after = (np.frombuffer(base64.b64decode(m["payload"]), "u2") for m in (given, passed))
     own = oracle.frequent(ROWS[1::3], 1, 1)
     assert (after - before).tolist() == [own[item] for item in sorted(own, key=min)]
     assert given["payload"] not in (out / "coordinator.jsonl").read_text()
-    for name, arrows in (("site-2", 3), ("all", 9)):
+    for name, arrows in (("site-2", 4), ("all", 12)):
         drawn = ElementTree.parse(out / f"{name}.svg").findall(".//*[@class='message']")
         assert len(drawn) == arrows

@@ -1,5 +1,4 @@
 import asyncio
-import time
 from itertools import count
 
 import pytest
@@ -59,12 +58,12 @@ def test_parties_compute_side_by_side_and_each_pays_for_its_own():
     assert spent == {0: 3, 1: 5}
 
 
-def test_two_hundred_sites_wait_on_the_virtual_clock(monkeypatch):
-    monkeypatch.setattr(time, "sleep", None)
+def test_two_hundred_sites_wait_on_the_virtual_clock():
     case = lab.Case.of([ROWS[2 * s : 2 * s + 2] for s in range(200)], min_count=20, max_length=2)
     totals = lab.run_trial(case, "ring", line=Line(60_000)).totals()
     assert totals["recall"] == totals["precision"] == 1
-    assert totals["seconds"] // 60 == 2 * 201  # at each level, a lap and then the totals
+    # Half a trip to start, a lap at each level, and a trip to spread the last totals.
+    assert totals["seconds"] / 60 == pytest.approx(0.5 + 2 * 200 + 1, abs=0.1)
 
 
 def test_costs_by_party_and_phase_add_up_to_those_of_the_product():

@@ -135,6 +135,7 @@ def test_a_protocol_comes_from_an_entry_point(tmp_path, monkeypatch):
         ("tassa", {}, r"3\+ sites"),
         ("vaidya-clifton", {}, "serves vertical"),
         ("ring", {"require": "item-01"}, "does not know --require"),
+        ("ring", {"taxonomy": (("item-01", "food"),)}, "does not know --taxonomy"),
     ],
 )
 def test_a_protocol_that_cannot_run_says_why(protocol, options, cause):

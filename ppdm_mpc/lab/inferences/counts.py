@@ -79,7 +79,7 @@ def _read_union(view: View) -> Iterator[Claim]:
 
 def _union(_case: Case, sites: Sequence[Site], claim: Claim) -> Array:
     batch = Batch.of(claim.about)
-    return np.array([site.locally_frequent(site.count(batch)) for site in sites]).any(axis=0)
+    return np.asarray(np.any([s.locally_frequent(s.count(batch)) for s in sites], axis=0))
 
 
 def _read_totals(view: View) -> Iterator[Claim]:

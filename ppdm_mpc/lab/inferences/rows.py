@@ -69,7 +69,9 @@ def _solve_equations(view: View) -> Iterator[Claim]:
             answers = np.frombuffer(sent, np.int64).reshape(len(theirs), -1)[:, 1:]
             matrix = np.vstack([public_matrix(rows).T, np.ones(rows, np.int8)])
             for item, first in list(zip(*np.unique(theirs, True), strict=True))[:MOST_COLUMNS]:
-                yield _forced(victim, item, matrix, np.append(answers[first], view.counts[item,]))
+                yield _forced(
+                    victim, item, matrix, np.append(answers[first], view.counts.get((item,), 0))
+                )
 
 
 def _forced(victim: int, item: int, matrix: Array, sums: Array) -> Claim:

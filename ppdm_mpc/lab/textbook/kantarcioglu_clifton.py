@@ -30,8 +30,8 @@ async def kantarcioglu_clifton(party: Party, site: Site) -> Judge:
 async def _unite(party: Party, batch: Batch, mine: Flags) -> Flags:
     cipher, sites = Cipher(party), len(party.sites)
     names = [] if party.is_coordinator else [itemset.tobytes() for itemset in batch.items()]
-    fakes = party.stream(party.keys.own, "fakes")
-    padded = [name if real else fakes.bytes(33) for name, real in zip(names, mine, strict=False)]
+    fake = party.stream(party.keys.own, "fakes").bytes(33)  # an odd length, unlike any itemset's
+    padded = [name if real else fake + name for name, real in zip(names, mine, strict=False)]
     held = await cipher.encrypt_in_turn(party, ristretto.hash_to_points(b"itemset", padded))
 
     routes = [(holder, 1 - (holder + 1) % sites % 2) for holder in party.sites]

@@ -61,7 +61,7 @@ def _estimates(blurred: Site, batch: Batch, keep: float) -> Array:
     for size in range(1, length + 1):
         for subset in combinations(range(length), size):
             total += blurred.count(Batch.of(items[:, subset])) * (keep - 1) ** (length - size)
-    return total / (2 * keep - 1) ** length
+    return np.asarray(total / (2 * keep - 1) ** length)
 
 
 def _holding(site: Site, packed: bytes) -> Site:

@@ -10,6 +10,7 @@ mining" (2004).
 from collections.abc import Iterable
 from functools import reduce
 from itertools import compress
+from typing import Any
 
 import gmpy2
 import numpy as np
@@ -31,7 +32,8 @@ async def paillier_unpacked(party: Party, site: Site, *, bits: int = 0) -> Judge
     bits = bits or site.job.key_bits
     if bits % 64 or not 128 <= bits <= 8192:
         raise InputError("paillier-unpacked's bits must be a multiple of 64 from 128 to 8192.")
-    key, secret = generate_paillier_keypair(n_length=bits) if party.index == 0 else (None, None)
+    pair: Any = generate_paillier_keypair(n_length=bits) if party.index == 0 else (None, None)
+    key, secret = pair
     sent: dict[tuple[int, ...], list[int]] = {}  # the ciphertexts, by the first site's itemset
 
     async def send(party: Party, name: str, sender: int, numbers: Iterable[int]) -> list[int]:
