@@ -8,6 +8,7 @@ import numpy as np
 from ppdm_mpc.arrays import Array, Counts, Flags
 from ppdm_mpc.data.transactions import fold
 from ppdm_mpc.job import Job, in_rows
+from ppdm_mpc.mining.outcome import aliases
 from ppdm_mpc.mining.taxonomy import ancestors
 
 
@@ -71,12 +72,11 @@ def lowest_threshold(job: Job, transactions: int) -> int:
 def _places(
     job: Job, items: Sequence[str], owners: Sequence[str] | None, key: Callable[[str], str]
 ) -> dict[str, list[int]]:
-    """The items that a name can mean. A vertical site's item answers to its bare name too."""
+    """The items that a name can mean."""
     places: dict[str, list[int]] = {}
     if job.require or job.antecedent or job.consequent or job.item_supports or job.taxonomy:
         for item, name in enumerate(items):
-            bare = name.removeprefix(f"{owners[item]}:") if owners else name
-            for spelling in {name, bare}:
+            for spelling in aliases(name, owners[item] if owners else None):
                 places.setdefault(key(spelling), []).append(item)
     return places
 

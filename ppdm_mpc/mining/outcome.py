@@ -111,3 +111,11 @@ def layers_of(groups: Sequence[tuple[Array, Flags, Mapping[str, Array]]]) -> lis
                     layer.numbers[name][here] = values
         layers.append(layer)
     return layers
+
+
+def aliases(name: str, owner: str | None) -> set[str]:
+    """A vertical site's item answers with and without its site in front, however it is shown."""
+    if owner is None:
+        return {name}
+    bare = name.removeprefix(f"{owner}:")
+    return {bare, f"{owner}:{bare}"}

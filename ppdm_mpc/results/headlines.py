@@ -39,6 +39,8 @@ def _of_rules(job: Job, rules: pl.DataFrame, about: str) -> Iterator[Headline]:
     if job.release == "patterns":
         yield from _of_bare_rules(job, rules)
         return
+    if job.release == "noisy":  # the highest lifts are often noise alone
+        rules = rules.filter(pl.col("confidence_low") * pl.col("lift") > pl.col("confidence"))
     rules = rules.with_columns(positive=~pl.col("negated") if job.negative else pl.lit(True))
     told: list[list[str]] = []
     for title, measure in (

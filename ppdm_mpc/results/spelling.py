@@ -9,6 +9,7 @@ import polars as pl
 
 from ppdm_mpc.arrays import Array, Flags
 from ppdm_mpc.data.transactions import fold
+from ppdm_mpc.mining.outcome import aliases
 from ppdm_mpc.mining.patterns import Patterns
 
 Spelling = Callable[[Patterns, Array], pl.Series]
@@ -28,14 +29,13 @@ def as_json(patterns: Patterns, nodes: Array) -> pl.Series:
 def places(patterns: Patterns, names: Iterable[str]) -> list[int]:
     """The items that these names can mean, in order: as written, or else in any letter case.
 
-    A vertical site's item answers to its bare name too. A name that the result lacks means none.
+    A vertical site's item answers to its `aliases`. A name that the result lacks means none.
     """
     outcome = patterns.outcome
     as_written = {name: [item] for item, name in enumerate(outcome.names)}
     alike = defaultdict(list)
     for item, name in enumerate(outcome.names):
-        bare = name.removeprefix(f"{outcome.owners[item]}:") if outcome.owners else name
-        for key in {fold(name), fold(bare)}:
+        for key in set(map(fold, aliases(name, outcome.owners[item] if outcome.owners else None))):
             alike[key].append(item)
     return [item for name in names for item in as_written.get(name) or alike[fold(name)]]
 

@@ -2,15 +2,18 @@
 
 import textwrap
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from ppdm_mpc.data.transactions import fold
 from ppdm_mpc.job import Job
+from ppdm_mpc.mining.outcome import aliases
 from ppdm_mpc.options import flag
 from ppdm_mpc.results.query import too_many
 from ppdm_mpc.wording import counted, duration, percent, printable, size
 
 if TYPE_CHECKING:
+    from ppdm_mpc.mining.rules import RuleSet
     from ppdm_mpc.results.result import Result
 
 
@@ -82,15 +85,29 @@ def notes(result: "Result") -> list[str]:
         remarks.append("Nothing reached the threshold. A lower one may find something.")
     elif rules is not None and not len(rules):
         remarks.append("No rule is that confident. A lower confidence or support may find some.")
+    elif rules is not None and result.job.release == "noisy":
+        remarks += _doubt(result, rules)
     return remarks
+
+
+def _doubt(result: "Result", rules: "RuleSet") -> Iterator[str]:
+    """Noise lifts some rules over any confidence, and those look the most striking."""
+    from ppdm_mpc.results.cells import Cells
+
+    lows = Cells(result.rulebook.census, rules).intervals()["confidence_low"]
+    least = float(result.job.min_confidence or 0.5)
+    if unsure := int((lows < least).sum()):
+        yield (
+            f"Noise may have made {unsure:,} of {counted(len(lows), 'rule')}: the interval of the "
+            f"confidence reaches under {percent(least)}. Go by confidence_low."
+        )
 
 
 def _idle_options(result: "Result") -> Iterator[str]:
     """Item names that had no part in the result, as a misspelt one would not."""
     job, names = result.job, result.outcome.names
-    owners = result.outcome.owners or ()
-    bare = (name.removeprefix(f"{owner}:") for name, owner in zip(names, owners, strict=False))
-    known = {fold(name) for name in (*names, *bare)}
+    owned = zip_longest(names, result.outcome.owners or ())
+    known = {fold(alias) for name, owner in owned for alias in aliases(name, owner)}
     for option in ("require", "antecedent", "consequent"):
         if unknown := [name for name in getattr(job, option) if fold(name) not in known]:
             yield (
