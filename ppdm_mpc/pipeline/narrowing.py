@@ -35,8 +35,16 @@ def narrow(job: Job, data: Transactions, site: str) -> tuple[Job, Transactions]:
     if excluded or sides:
         data = data.changed(partial(_only, kept))
     # An empty catalogue would mean "any item", and the rows no longer hold the unwanted ones.
-    remaining = tuple(name for name in catalogue if kept(key(name))) or catalogue
-    return replace(job, catalogue=remaining), data
+    return replace(job, catalogue=_remaining(job, catalogue, key) or catalogue), data
+
+
+def _remaining(job: Job, catalogue: Sequence[str], key: Callable[[str], str]) -> tuple[str, ...]:
+    """The names that some site may keep. Noisy counts go by place, so all parties need one list."""
+    excluded, sides = set(map(key, job.exclude)), set(map(key, job.antecedent + job.consequent))
+    if job.partition != "horizontal":
+        sides |= {name.partition(":")[2] for name in sides}
+    both = job.antecedent and job.consequent
+    return tuple(n for n in catalogue if key(n) not in excluded and (not both or key(n) in sides))
 
 
 def _only(kept: Callable[[str], bool], data: Transactions) -> Transactions:
