@@ -103,6 +103,13 @@ def _added_by_options(job: Job, data: Dataset) -> list[str]:
             "values, and the joint quantiles of those that have no agreed edges.",
         ),
         (
+            job.partition == "horizontal"
+            and job.release != "noisy"
+            and data.layout in (None, "onehot")
+            and data.item is None,
+            "Which sites have a one-hot table.",
+        ),
+        (
             job.partition != "horizontal" and data.named_columns,
             "Which of the columns that the options name each site has.",
         ),
@@ -148,8 +155,7 @@ def _numbers(job: Job) -> list[str]:
 def _horizontal(job: Job, setting: Setting) -> tuple[list[str], dict[str, list[str]]]:
     """What the coordinator learns alone, and what each coalition learns."""
     if job.release == "noisy":
-        others = ["The others' noisy counts. Each site's own noise still protects its rows."]
-        return [], {"Any parties together": others}
+        return [], _noisy_coalitions(job, setting)
     union = not job.catalogue
     pooled = {
         "Any group of sites": [
@@ -182,6 +188,21 @@ def _horizontal(job: Job, setting: Setting) -> tuple[list[str], dict[str, list[s
             "between them they hold all the dealt shares."
         ]
     return ["How many hash prefixes of item names pass."] * union, pooled
+
+
+def _noisy_coalitions(job: Job, setting: Setting) -> dict[str, list[str]]:
+    """A draw pays for its winner alone, so it is only as private as the comparisons are secret."""
+    others = ["The others' noisy counts. Each site's own noise still protects its rows."]
+    if job.rule_method in (None, "itemsets") or job.protocol != "masking":
+        return {"Any parties together": others}
+    scores = [
+        "The noisy score of every rule on offer in the draws, less that of any other. Epsilon "
+        "does not cover that; --rule-method itemsets has no draws."
+    ]
+    pooled = {"The coordinator with a site of another organisation": scores}
+    if setting.hosts:
+        pooled[f"All sites outside {setting.coordinator} together"] = scores
+    return {"Any other parties together": others, **pooled}
 
 
 def _joined(job: Job, setting: Setting) -> tuple[list[str], dict[str, list[str]]]:

@@ -8,6 +8,7 @@ shares never pass 1. All else in this package computes on the answers, and is ne
 
 Each site adds the whole of that noise, from a key of its own and at a scale that it works out
 itself, so its guarantee holds against all other parties together. Everyone learns the noisy totals.
+Only `elect` rests on more: it pays for the winners alone, so its comparisons must stay secret.
 """
 
 import asyncio

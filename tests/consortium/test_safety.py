@@ -128,6 +128,20 @@ def test_a_host_is_told_that_the_other_sites_together_can_read_its_counts():
     assert not any("outside" in party for party in learned(setting("ABC")))
 
 
+def test_sites_are_told_who_can_read_the_scores_of_noisy_draws():
+    def uncovered(parties, protocol, method):
+        said = learned(parties, protocol, **NOISY, top_rules=5, rule_method=method)
+        assert ("Any parties together" in said) != ("not cover" in str(said))
+        return [party for party, facts in said.items() if "Epsilon does not cover" in facts]
+
+    dealer = "The coordinator with a site of another organisation"
+    assert uncovered(setting("ABC"), "masking", "hcr-mine") == [dealer]
+    guests = "All sites outside A together"
+    assert uncovered(setting("ABC", "A"), "masking", "hcr-bins") == [dealer, guests]
+    assert not uncovered(setting("ABC"), "masking", "itemsets")
+    assert not uncovered(setting("AB"), "ot", "hcr-mine")
+
+
 def test_sites_are_told_that_only_a_catalogue_hides_every_infrequent_name():
     assert "infrequent" in learned(setting("ABC"))["Any group of sites"]
     assert "infrequent" not in learned(setting("ABC"), catalogue=["a"])["Any group of sites"]
