@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ppdm_mpc.cli.members import PATH
 from ppdm_mpc.wording import printable
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     help="A consumer may only query stored noisy releases.",
 )
 @click.option("--org", required=True, help="The organisation. It decides which jobs are safe.")
-@click.option("--out", type=click.Path(path_type=Path), required=True, metavar="DIR")
+@click.option("--out", type=PATH, required=True, metavar="DIR")
 @click.option(
     "--days", type=click.IntRange(1, 3650), default=730, show_default=True, help="Until it expires."
 )

@@ -6,11 +6,9 @@ from typing import Any
 import click
 
 from ppdm_mpc.cli.members import PATH, member_options
-from ppdm_mpc.cli.rules import print_table, write_table
 from ppdm_mpc.cli.running import given, options_from
+from ppdm_mpc.cli.tables import ON_SCREEN, print_table, write_table
 from ppdm_mpc.results.query import Query
-
-_ON_SCREEN = 20
 
 
 @click.command()
@@ -35,4 +33,4 @@ def query(
     if out:
         write_table(lambda part, _spelling: rules[part], rules.height, "rule", out)
     else:
-        print_table(rules.head(question.top or _ON_SCREEN), rules.height, "rule")
+        print_table(rules.head(question.top or ON_SCREEN), rules.height, "rule")

@@ -5,18 +5,17 @@ from pathlib import Path
 
 import click
 
+from ppdm_mpc.cli.members import PATH
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.wording import printable
 
-_PATH = click.Path(path_type=Path)
-
 
 @click.command()
-@click.argument("cards", nargs=-1, type=_PATH, metavar="CARD...")
+@click.argument("cards", nargs=-1, type=PATH, metavar="CARD...")
 @click.option("--address", metavar="HOST:PORT", help="Where members reach the coordinator.")
-@click.option("--from", "base", type=_PATH, metavar="FILE", help="A roster to show or change.")
+@click.option("--from", "base", type=PATH, metavar="FILE", help="A roster to show or change.")
 @click.option("--remove", multiple=True, metavar="NAME", help="Take this member off the roster.")
-@click.option("--out", type=_PATH, metavar="FILE", help="Where to write the roster.")
+@click.option("--out", type=PATH, metavar="FILE", help="Where to write the roster.")
 def roster(
     cards: tuple[Path, ...],
     address: str | None,

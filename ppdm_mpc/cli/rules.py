@@ -9,25 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ppdm_mpc.cli.members import PATH
 from ppdm_mpc.cli.running import given, options_from
+from ppdm_mpc.cli.tables import ON_SCREEN, print_table, write_table
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.options import flag
-from ppdm_mpc.output import whole_file
 from ppdm_mpc.results.query import Query
-from ppdm_mpc.wording import cell, counted, printable
 
 if TYPE_CHECKING:
-    import polars as pl
-
-    from ppdm_mpc.results.export import Rows
     from ppdm_mpc.results.result import Result
 
-_ON_SCREEN = 20
 _ITEM_FILTERS = ("require", "antecedent", "consequent", "antecedent_has", "consequent_has")
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=PATH)
 @options_from(Query)
 @click.option("--basket", multiple=True, metavar="ITEM", help="Recommend what to add to these.")
 @click.option(
@@ -35,9 +31,7 @@ _ITEM_FILTERS = ("require", "antecedent", "consequent", "antecedent_has", "conse
     type=click.Choice(["all", "closed", "maximal"], case_sensitive=False),
     help="List these itemsets instead of rules.",
 )
-@click.option(
-    "--out", type=click.Path(path_type=Path), help="Write all to a .csv or .parquet file."
-)
+@click.option("--out", type=PATH, help="Write all to a .csv or .parquet file.")
 def rules(
     folder: Path, basket: tuple[str, ...], itemsets: str | None, out: Path | None, **arguments: Any
 ) -> None:
@@ -63,7 +57,7 @@ def show_rules(
     _mention_unknown(
         result, [*basket, *(n for side in _ITEM_FILTERS for n in getattr(query, side))]
     )
-    book, rows = result.rulebook, query.top or _ON_SCREEN
+    book, rows = result.rulebook, query.top or ON_SCREEN
     found = book.for_basket(basket, query) if basket else book.select(query)
     if out:
         write_table(lambda part, how: book.table(found[part], query, how), len(found), "rule", out)
@@ -85,30 +79,7 @@ def _show_itemsets(result: "Result", target: str, query: Query, out: Path | None
             lambda part, how: rows(nodes[part], query.measures, how), len(nodes), "itemset", out
         )
     else:
-        print_table(rows(nodes[:_ON_SCREEN], query.measures), len(nodes), "itemset")
-
-
-def write_table(table: "Rows", total: int, noun: str, out: Path) -> None:
-    from ppdm_mpc.results.export import write_csv, write_parquet
-
-    write = {".csv": write_csv, ".parquet": write_parquet}.get(out.suffix.lower())
-    if write is None:
-        raise InputError(f"--out needs a file name that ends in .csv or .parquet, not {out}.")
-    with whole_file(out) as draft:
-        write(table, total, draft)
-    click.echo(f"Wrote {counted(total, noun)} to {printable(str(out))}.")
-
-
-def print_table(table: "pl.DataFrame", total: int, noun: str) -> None:
-    columns = []
-    for column in table if total else ():
-        texts = [column.name, *(printable(cell(v)).replace("\n", "\\n") for v in column.to_list())]
-        pad, width = str.rjust if column.dtype.is_numeric() else str.ljust, max(map(len, texts))
-        columns.append([pad(text, width) for text in texts])
-    for row in zip(*columns, strict=True):
-        click.echo("  ".join(row).rstrip())
-    more = f", of which {table.height:,} are shown. --out FILE writes all" * (table.height < total)
-    click.echo(f"{counted(total, noun)}{more}.")
+        print_table(rows(nodes[:ON_SCREEN], query.measures), len(nodes), "itemset")
 
 
 def _mention_unknown(result: "Result", names: Sequence[str]) -> None:
