@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, Self
@@ -23,11 +22,11 @@ from ppdm_mpc.job import Job
 from ppdm_mpc.mining.outcome import Outcome
 from ppdm_mpc.net import ppdm_v1_pb2 as pb
 from ppdm_mpc.net.wire import LostError
+from ppdm_mpc.output import PathLike
 from ppdm_mpc.record import Record
 from ppdm_mpc.results.query import Query
 from ppdm_mpc.results.result import Result
 
-PathLike = str | os.PathLike[str]
 Watcher = Callable[[JobStatus], None]
 
 _REDIAL_SECONDS = 0.5

@@ -8,10 +8,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from ppdm_mpc import codec, output
+from ppdm_mpc import codec
 from ppdm_mpc.errors import InputError, LimitError, PeerError
 from ppdm_mpc.mining.outcome import Outcome
-from ppdm_mpc.output import PathLike
+from ppdm_mpc.output import PathLike, whole_folder
 from ppdm_mpc.record import Record
 from ppdm_mpc.results.briefing import report_page
 from ppdm_mpc.results.export import write_csv, write_tables
@@ -24,14 +24,9 @@ _OUTCOME = "outcome.bin"  # a line with the version and a digest, then the outco
 FILES = (_OUTCOME, "itemsets.csv", "rules.csv", "run.json", "report.html")
 
 
-def check_output(folder: PathLike) -> None:
-    """Refuse, before mining, a folder in which the result could not be saved."""
-    output.check_folder(folder, _KIND)
-
-
 def save(result: Result, folder: PathLike) -> Path:
     """If the rules are too many, all else is saved before the `LimitError` is raised."""
-    with output.whole_folder(folder, _KIND) as draft:
+    with whole_folder(folder, _KIND) as draft:
         (draft / _OUTCOME).write_bytes(_sealed(codec.encode((result.outcome, result.record))))
         write_tables(result, draft, write_csv, ".csv")
         run = json.dumps(_run(result), indent=2, ensure_ascii=False, default=_plain)

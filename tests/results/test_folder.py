@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import ppdm_mpc as ppdm
+from ppdm_mpc.output import check_folder
 from ppdm_mpc.results import export, query
-from ppdm_mpc.results.folder import check_output
 from tests import jobs
 from tests.results.made import as_patterns, mined, noisy, result_of
 
@@ -102,7 +102,7 @@ def test_noisy_files_show_the_intervals(tmp_path):
 
 def test_a_new_result_leaves_nothing_of_the_one_it_replaces(tmp_path):
     mined("ab", min_confidence=0.5).save(tmp_path)
-    check_output(tmp_path)
+    check_folder(tmp_path, "result")
     mined("c").save(tmp_path)
     assert not (tmp_path / "rules.csv").exists()
     assert ppdm.load(tmp_path).itemsets["items"].to_list() == [["c"]]
