@@ -99,7 +99,9 @@ def _panels(
     for place, part in enumerate(parts, 1):
         panel = figure.add_subplot(lines, columns, place)
         values = {key: part[key][0] for key in varying if part[key][0] is not None}
-        words = (f"{k.replace('_', ' ')} {v}" if k in NUMBERS else v for k, v in values.items())
+        words = (
+            f"{k.replace('_', ' ')} {v:,.10g}" if k in NUMBERS else v for k, v in values.items()
+        )
         panel.set_title(fill(", ".join(words), 60), fontsize=10)
         panels.append((panel, part))
     return figure, panels

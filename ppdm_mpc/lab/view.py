@@ -136,10 +136,13 @@ def _unsealed(trial: Trial, members: Sequence[int], message: Message) -> Message
     party = trial.parties[site]
     for peer in (peer for peer in party.sites if peer != site):
         sender, recipient = (peer, site) if inbound else (site, peer)
-        keys = replace(party.keys, pair={sender: party.keys.pair[peer]})
-        with suppress(PeerError):
+        # In a comparison between the first and last sites, the last goes by the number 1.
+        for number in {sender, 1} if sender == party.sites[-1] else {sender}:
+            keys = replace(party.keys, pair={number: party.keys.pair[peer]})
             reader = Party(party.seat, party.link, keys, party.gates, message.step)
-            return Message(sender, recipient, message.step, unseal(reader, sender, message.payload))
+            with suppress(PeerError):
+                opened = unseal(reader, number, message.payload)
+                return Message(sender, recipient, message.step, opened)
     return None
 
 
