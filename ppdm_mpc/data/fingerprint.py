@@ -1,6 +1,7 @@
 """A digest of a data set's content and description, which changes when either does."""
 
 import hashlib
+from dataclasses import fields
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,9 @@ _STRETCH = 1 << 20
 
 def fingerprint(content: Sheet | Baskets, dataset: Dataset) -> str:
     """It is taken over cells, not bytes, so a file may move or be saved again."""
-    digest = hashlib.sha256(encode(dataset))
+    # Only the options given count, or a version that adds one would change all data.
+    given = {f.name: v for f in fields(dataset) if (v := getattr(dataset, f.name)) != f.default}
+    digest = hashlib.sha256(encode(given))
     if isinstance(content, Sheet):
         cells = content.cells
         if content.places.forms[0].kind == "sql":  # a database may answer in any order

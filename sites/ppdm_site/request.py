@@ -115,9 +115,9 @@ class Request:
                 ("sites", (sorted(order.sites), sorted(job.key)), "The sites or their keys have"),
             ):
                 need(kind, value, f"{what} changed since earlier jobs (rule same_{kind}).", True)
-            for aspect, value in reading.items():
+            for aspect, way in reading.items():
                 concern = f"Earlier jobs read the {aspect} in another way (rule same_reading)."
-                need(f"{aspect} of {data}", value, concern, True)
+                need(f"{aspect} of {data}", way, concern, True)
         # Edges, a filter or a group can be cut to fit one person.
         free = self.published_reading if reading_is_plain else self.publication.description
         own = changes(free, order.data)

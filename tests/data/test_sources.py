@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import tempfile
 from contextlib import closing
+from dataclasses import make_dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,9 @@ import pytest
 import scipy.sparse
 import xlsxwriter
 
+from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.data.handover import stash
+from ppdm_mpc.data.read import read
 from tests.data.reading import refusal, rows_of, saved, table_of
 
 SALES = pl.DataFrame({"order": [2**53, 2**53, 2**53 + 1], "product": ["tea", "jam", "tea"]})
@@ -90,6 +93,12 @@ def test_a_folder_or_glob_is_one_data_set(tmp_path):
     saved(tmp_path, "order,sku\n3,bun\n", "3.csv")
     assert "same layout" in str(refusal(tmp_path))
     assert "no data file" in str(refusal(tmp_path / "none*.csv"))
+
+
+def test_the_fingerprint_outlasts_a_version_that_adds_an_option():
+    later = make_dataclass("Later", [("novel", bool, False)], bases=(Dataset,), frozen=True)
+    baskets = [["tea", "jam"]]
+    assert read(baskets, later()).fingerprint == read(baskets, Dataset()).fingerprint
 
 
 def test_the_fingerprint_follows_content_and_description(tmp_path):
