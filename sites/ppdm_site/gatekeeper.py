@@ -176,14 +176,16 @@ class Gatekeeper:
 
     def _published_data(self, request: Request) -> tuple[str, tuple[Condition, ...]]:
         """Its fingerprint, whatever else the job brings, and the conditions of the job on it."""
-        table = self._table(request, request.published_reading)
+        table, job = self._table(request, request.published_reading), request.order.job
         try:
             plain = self._table(request, request.publication.description)
         except InputError:  # the file does not say how to read it
             data, is_plain = table.fingerprint, is_flags_by_id(table)
+            reading = aspects(table, job, None)
         else:
             data, is_plain = plain.fingerprint, shows_no_more(table, plain)
-        return data, request.conditions(data, aspects(table, request.order.job), is_plain)
+            reading = aspects(table, job, plain if is_plain else None)
+        return data, request.conditions(data, reading, is_plain)
 
     def _job_table(self, request: Request) -> "Table":
         published = request.publication

@@ -22,21 +22,22 @@ _MEASURES = {
 }
 
 
-def aspects(table: "Table", job: Job) -> dict[str, object]:
+def aspects(table: "Table", job: Job, plain: "Table | None") -> dict[str, object]:
     """What must stay the same from job to job. Fewer columns of the same rows tell nothing new."""
     roles, options = table.roles, table.dataset
     rows = (
         (roles.layout, table.rows),
         (roles.id, roles.item) if roles.layout == "long" else (),
         roles.mined if roles.layout == "baskets" else (),
-        squashed(options.quantity or ""),  # a quantity of 0 gives no item
+        squashed(options.quantity) if options.quantity and _may_drop_items(table, plain) else "",
         tuple(getattr(options, name) for name in SPELLING),
     )
     found = {
         "rows": rows,
         "ids": roles.id if job.partition == "vertical" else (),
         "order": tuple(map(squashed, options.order)) if job.sequences else (),
-        "price": squashed(options.price or "") if job.min_utility else "",
+        "quantities": squashed(options.quantity or "") if job.min_utility else "",
+        "prices": squashed(options.price or "") if job.min_utility else "",
     }
     return {name: value for name, value in found.items() if value}
 
@@ -64,6 +65,13 @@ def shows_no_more(table: "Table", plain: "Table") -> bool:
 def is_flags_by_id(table: "Table") -> bool:
     """Whether naming the id alone left a one-hot table, of which no cell becomes an item."""
     return table.layout == "onehot" and table.dataset == Dataset(id=table.dataset.id)
+
+
+def _may_drop_items(table: "Table", plain: "Table | None") -> bool:
+    """A quantity of 0 gives no item."""
+    if plain is None or plain is table or plain.roles != table.roles:
+        return True
+    return table.transactions().entries != plain.transactions().entries
 
 
 def _measures_are_as_named(table: "Table") -> bool:

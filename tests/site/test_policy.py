@@ -144,11 +144,17 @@ def test_the_same_reading_in_other_words_needs_no_approval(tmp_path):
     for data in ({}, {"id": "Order", "item": "product"}, {"layout": "long"}):
         assert site.run(min_count=10, data=data).holding.table.rows == 200
     site.run(min_count=10, sequences=True, data={"order": "qty"})
-    site.run(min_utility=10, data={"price": "price"})
+    site.run(min_utility=10, data={"quantity": "qty", "price": "price"})
     assert "rule same_reading" in site.review(min_count=10, data={"exact_case": True}).reason
 
 
-def test_nor_do_fewer_columns_of_the_same_rows_which_share_their_thresholds(tmp_path):
+def test_quantities_that_drop_a_row_are_another_reading(tmp_path):
+    site = Guarded(tmp_path, content=SALES + "0,thing5,0,2,0\n")
+    site.run(min_count=10)
+    assert "rule same_reading" in site.review(min_utility=10, data={"quantity": "qty"}).reason
+
+
+def test_fewer_columns_of_the_same_rows_need_no_approval_and_share_thresholds(tmp_path):
     site = Guarded(tmp_path, content=PEOPLE)
     for data in ({}, {"id": "id"}, {"columns": ["town"]}, {"ignore_columns": ["age"]}):
         assert site.run(min_count=50, data=data, **PATTERNS).holding.table.rows == 137
