@@ -71,12 +71,12 @@ class Transactions:
 
     def distinct(self, catalogue: Sequence[str]) -> list[str]:
         """The catalogue in order, without the second spelling of any item."""
-        keys = catalogue if self.exact_case else map(fold, catalogue)
+        keys = map(name_key(self.exact_case), catalogue)
         return sorted(dict(zip(keys, catalogue, strict=True)).values())
 
     def places_in(self, catalogue: Sequence[str]) -> Indices:
         """For each of this site's items, its index in the catalogue, or -1."""
-        keys = catalogue if self.exact_case else map(fold, catalogue)
+        keys = map(name_key(self.exact_case), catalogue)
         places = np.full(len(self.names) + 1, -1, np.int32)  # the last takes names that are absent
         places[[self._item_named.get(key, -1) for key in keys]] = np.arange(len(catalogue))
         return places[:-1]
@@ -92,3 +92,8 @@ def fold(name: str) -> str:
     if len(lowered) == len(name):
         return lowered
     return "".join(letter if len(letter.lower()) > 1 else letter.lower() for letter in name)
+
+
+def name_key(exact_case: bool) -> Callable[[str], str]:
+    """What a name is matched by."""
+    return str if exact_case else fold

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ppdm_mpc.arrays import Array, Counts, Flags
-from ppdm_mpc.data.transactions import fold
+from ppdm_mpc.data.transactions import name_key
 from ppdm_mpc.job import Job, in_rows
 from ppdm_mpc.mining.outcome import aliases
 from ppdm_mpc.mining.taxonomy import ancestors
@@ -29,7 +29,7 @@ class Constraints:
         transactions: int,
         exact_case: bool,
     ) -> "Constraints":
-        key = str if exact_case else fold
+        key = name_key(exact_case)
         size, places = len(items), _places(job, items, owners, key)
 
         def among(names: Sequence[str]) -> Flags:

@@ -15,7 +15,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ppdm_mpc.data.column_names import squashed
-from ppdm_mpc.data.transactions import Transactions, fold
+from ppdm_mpc.data.transactions import Transactions, name_key
 from ppdm_mpc.errors import InputError, PeerError
 from ppdm_mpc.job import Job
 from ppdm_mpc.pipeline.holding import Holding
@@ -99,7 +99,7 @@ def _describe(table: "Table", job: Job, needs: dict[str, Any]) -> Description:
         if job.partition == "vertical":
             own = replace(own, id_parts=len(dataset.id) or 1)
         return replace(own, sought=tuple((n, table.has_column(n)) for n in dataset.named_columns))
-    match = str if dataset.exact_case else fold
+    match = name_key(dataset.exact_case)
     if job.release == "noisy":
         shared = dict(dataset.rename)
         ranged = (Column(squashed(shared.get(n, n)), "text", edges) for n, edges in dataset.ranges)

@@ -17,7 +17,7 @@ import numpy as np
 
 from ppdm_mpc.arrays import Array, Counts
 from ppdm_mpc.data.ranges import Tally, edges_at, grid, surplus
-from ppdm_mpc.data.transactions import fold
+from ppdm_mpc.data.transactions import name_key
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.protocols.party import Party
 from ppdm_mpc.protocols.threshold import at_least, counts_at_least
@@ -50,7 +50,7 @@ async def joint_edges(
         name: None for name in kinds if kinds[name].keys() & {"ids", "dates"}
     }
     unsure = [n for n in sorted(kinds) if n not in edges and kinds[n].keys() & {"numbers", "keys"}]
-    match = str if table is None or table.dataset.exact_case else fold
+    match = name_key(table is None or table.dataset.exact_case)
     own = {match(each.name): each for each in table.attributes} if table else {}
     if unsure:
         flags = [name in own and own[name].varied and own[name].kind != "text" for name in unsure]

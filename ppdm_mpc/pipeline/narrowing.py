@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ppdm_mpc.arrays import Counts, Indices
-from ppdm_mpc.data.transactions import Transactions, fold
+from ppdm_mpc.data.transactions import Transactions, name_key
 from ppdm_mpc.job import Job
 from ppdm_mpc.kernel import kernel
 from ppdm_mpc.mining.taxonomy import ancestors
@@ -15,7 +15,7 @@ from ppdm_mpc.mining.taxonomy import ancestors
 
 def narrow(job: Job, data: Transactions, site: str) -> tuple[Job, Transactions]:
     """The job with its catalogue adjusted likewise, and the rows."""
-    catalogue, key = job.catalogue, str if data.exact_case else fold
+    catalogue, key = job.catalogue, name_key(data.exact_case)
     if job.taxonomy:
         above = ancestors(job.taxonomy, key)
         data = data.changed(partial(_with_groups, above))
@@ -58,7 +58,7 @@ def _only(kept: Callable[[str], bool], data: Transactions) -> Transactions:
 
 
 def _with_groups(above: dict[str, list[str]], data: Transactions) -> Transactions:
-    key = str if data.exact_case else fold
+    key = name_key(data.exact_case)
     place = {name: item for item, name in enumerate(data.names)}
     spelled, lineages = {}, []
     for item, name in enumerate(data.names):

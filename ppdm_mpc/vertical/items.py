@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ppdm_mpc.arrays import Flags, Indices
-from ppdm_mpc.data.transactions import Transactions, fold
+from ppdm_mpc.data.transactions import Transactions, name_key
 from ppdm_mpc.errors import LimitError, PeerError
 from ppdm_mpc.job import Job
 from ppdm_mpc.protocols.party import Party
@@ -78,7 +78,7 @@ def told_apart(names: list[str], owners: list[str], exact_case: bool) -> list[st
     """Put the site in front of each name that another site has too, even as a result of this."""
     shown, bare = list(names), set(range(len(names)))
     while True:
-        keys = shown if exact_case else list(map(fold, shown))
+        keys = list(map(name_key(exact_case), shown))
         uses = Counter(keys)
         clashing = {i for i in bare if uses[keys[i]] > 1}
         if not clashing:
