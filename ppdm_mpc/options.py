@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from difflib import get_close_matches
 from fractions import Fraction
 from functools import cache
 from typing import Any, TypeVar, get_type_hints
 
 from ppdm_mpc.errors import InputError
+from ppdm_mpc.wording import did_you_mean
 
 T = TypeVar("T")
 
@@ -46,8 +46,7 @@ def build(kind: type[T], given: Mapping[str, Any]) -> T:
     options, values = options_of(declared), {}
     for name, value in given.items():
         if name not in options:
-            near = get_close_matches(name, options, 1)
-            remedy = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(options)}."
+            remedy = did_you_mean(name, options)
             raise InputError(f"There is no option {name}. {remedy}")
         if value is not None:
             try:

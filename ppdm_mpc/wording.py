@@ -1,5 +1,8 @@
 """Numbers and users' text, as people should read them."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 
 def printable(text: str) -> str:
     """Users' text with its control characters spelled out, so that it cannot steer a terminal."""
@@ -35,3 +38,11 @@ def cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.4g}"
     return "" if value is None else str(value)
+
+
+def did_you_mean(name: str, known: Iterable[str], otherwise: str = "") -> str:
+    """The remedy for an unknown option: the nearest name, or `otherwise`, or all the names."""
+    known = list(known)
+    if near := get_close_matches(name, known, 1):
+        return f"Did you mean {near[0]}?"
+    return otherwise or f"Choose from {', '.join(known)}."

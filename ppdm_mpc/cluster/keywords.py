@@ -1,13 +1,13 @@
 """One set of keywords serves both the job and the reading of its data."""
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from typing import Any
 
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.job import Job
 from ppdm_mpc.options import options_of
+from ppdm_mpc.wording import did_you_mean
 
 
 def check_keywords(names: Iterable[str]) -> None:
@@ -15,8 +15,7 @@ def check_keywords(names: Iterable[str]) -> None:
     for name in (name for name in names if name not in known):
         if name == "out":
             raise InputError("There is no option out in Python. Call result.save(folder).")
-        near = get_close_matches(name, known, 1)
-        remedy = f"Did you mean {near[0]}?" if near else "`ppdm mine --help` lists them."
+        remedy = did_you_mean(name, known, "`ppdm mine --help` lists them.")
         raise InputError(f"There is no option {name}. {remedy}")
 
 

@@ -6,7 +6,6 @@ Each is a ratio of integers, so that a value on a threshold can be told from one
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from difflib import get_close_matches
 from fractions import Fraction
 from math import inf, nan
 from typing import Any
@@ -17,6 +16,7 @@ from ppdm_mpc.arrays import Array, Flags
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.results.cells import Cells
 from ppdm_mpc.results.fisher import log_upper_tail
+from ppdm_mpc.wording import did_you_mean
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -190,8 +190,7 @@ USUAL = ("count", "support", "confidence", "lift", "leverage", "conviction")
 
 def named(name: str) -> Measure:
     if name not in MEASURES:
-        near = get_close_matches(name, MEASURES, 1)
-        remedy = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(MEASURES)}."
+        remedy = did_you_mean(name, MEASURES)
         raise InputError(f"There is no measure {name!r:.60}. {remedy}")
     return MEASURES[name]
 
