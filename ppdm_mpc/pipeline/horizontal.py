@@ -38,7 +38,8 @@ async def _counting(
     layout: type[RowIndex | SequenceIndex], data: Transactions, names: list[str]
 ) -> Callable[[Batch], Awaitable[Shares]]:
     if data.parts is None:
-        index = await compute(20 * data.entries, layout, data, data.places_in(names), len(names))
+        places, cost = data.places_in(names), 20 * data.entries
+        index: RowIndex | SequenceIndex = await compute(cost, layout, data, places, len(names))
         return lambda batch: compute(index.cost(batch), index.count, batch)
     parted, turn = PartedIndex(layout, data, data.parts, names), asyncio.Lock()
 
