@@ -6,7 +6,7 @@ import click
 
 from ppdm_mpc.cli.running import given, options_from
 from ppdm_mpc.data.dataset import Dataset
-from ppdm_mpc.hiding.request import THRESHOLDS, Request
+from ppdm_mpc.hiding.request import JOB_OPTIONS, Request
 from ppdm_mpc.job import Job
 
 
@@ -17,7 +17,7 @@ from ppdm_mpc.job import Job
 )
 @click.option("--out", required=True, metavar="DIR", help="Write the copy and its effects here.")
 @options_from(Request)
-@options_from(Job, THRESHOLDS)
+@options_from(Job, JOB_OPTIONS)
 @options_from(Dataset)
 def hide(file: str, sensitive: str, out: str, **arguments: Any) -> None:
     """Copy FILE, or a result's folder, so that it no longer shows the sensitive patterns."""

@@ -78,10 +78,11 @@ def mine_fuzzy(scales: Scales, job: Job) -> Outcome:
 
     by_length: dict[int, list[list[int]]] = {}
     singles = [(rank, scales.support([item])) for rank, item in enumerate(ranked)]
+    most = min(MOST_ITEMSETS, job.max_itemsets)
     for total, found in enumerate(extend([], singles)):
-        if total == MOST_ITEMSETS:
+        if total == most:
             raise LimitError(
-                f"There are over {MOST_ITEMSETS:,} fuzzy itemsets. Raise the threshold, or give a "
+                f"There are over {most:,} fuzzy itemsets. Raise the threshold, or give a "
                 "--max-length."
             )
         by_length.setdefault(len(found), []).append(found)

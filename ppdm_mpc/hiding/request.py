@@ -19,6 +19,7 @@ THRESHOLDS = (
     *("min_support", "min_count", "min_confidence"),
     *("min_utility", "max_count", "max_length"),
 )
+JOB_OPTIONS = (*THRESHOLDS, "max_itemsets")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +52,7 @@ class Request:
 
 def sort_options(options: dict[str, Any]) -> list[dict[str, Any]]:
     """Keywords as those of the request, of the job, and of the data."""
-    groups = [list(options_of(Request)), list(THRESHOLDS), list(options_of(Dataset))]
+    groups = [list(options_of(Request)), list(JOB_OPTIONS), list(options_of(Dataset))]
     known = [name for group in groups for name in group]
     for name in (name for name in options if name not in known):
         near = get_close_matches(name, known, 1)

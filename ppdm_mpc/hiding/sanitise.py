@@ -141,7 +141,7 @@ def _block(index: Index, before: Patterns, edits: Edits) -> dict[Target, dict[st
 def _mined(data: Transactions, job: Job) -> Patterns:
     if job.min_utility:  # the common ones too, which the comparison tells from the rare
         return Patterns(mine_plain_utility(data, replace(job, max_count=None)))
-    return Patterns(mine_plain(data, job.threshold(len(data)), job.max_length))
+    return Patterns(mine_plain(data, job.threshold(len(data)), job.max_length, job.max_itemsets))
 
 
 def _edges(table: Table) -> Edges:

@@ -97,9 +97,11 @@ class _Tally:
         self.found += found
         if self.earlier + self.found > self.job.max_itemsets:
             shorter = f", give --max-length {self.length - 1} or less" * (self.length > 1)
+            # Every large subset of one valuable basket is valuable, and a least count ends that.
+            rows = ", give a larger --min-count" * bool(self.job.min_utility)
             raise LimitError(
                 f"The result passes the limit of {self.job.max_itemsets:,} itemsets at length "
-                f"{self.length}. Raise the threshold{shorter}, or raise --max-itemsets."
+                f"{self.length}. Raise the threshold{rows}{shorter}, or raise --max-itemsets."
             )
 
 

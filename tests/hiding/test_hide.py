@@ -116,3 +116,24 @@ def test_the_report_shows_names_as_text(tmp_path):
     with chromium() as browser, opened(browser, tmp_path / "out/report.html") as page:
         assert f"{name} -> b" in page.inner_text("#sensitive")
         assert page.locator(".chart .main-svg").count() >= 2
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "threshold", "advice"),
+    [
+        ("rows.dat", "1 2 3 4", "--min-count=2", "threshold, give --max-length"),
+        ("rows.txt", "1 2 3 4:20:5 5 5 5", "--min-utility=10", "give a larger --min-count"),
+    ],
+)
+def test_the_limit_on_itemsets_can_be_raised_as_its_error_says(
+    tmp_path, name, row, threshold, advice
+):
+    (tmp_path / name).write_text(f"{row}\n" * 3)
+    (secret := tmp_path / "secret.csv").write_text('"[""1"", ""2""]"\n')
+    words = ["hide", str(tmp_path / name), f"--sensitive={secret}", f"--out={tmp_path / 'out'}"]
+    stopped = CliRunner().invoke(main, [*words, threshold, "--max-itemsets=14"])
+    assert advice in stopped.output
+    assert "raise --max-itemsets" in stopped.output
+    assert not (tmp_path / "out").exists()
+    done = CliRunner().invoke(main, [*words, threshold, "--max-itemsets=15"])
+    assert "Hid 1 sensitive pattern" in done.output
