@@ -11,6 +11,7 @@ import polars as pl
 from ppdm_mpc.arrays import Array, Counts, Flags, Indices
 from ppdm_mpc.data.cells import Coded
 from ppdm_mpc.errors import InputError
+from ppdm_mpc.ragged import offsets_of
 
 
 def fault(message: str, public: str = "The data set cannot be read as described.") -> InputError:
@@ -116,9 +117,3 @@ def stacked(pieces: Sequence[Sheet | Baskets]) -> Sheet | Baskets:
     if sheets := [piece.cells for piece in pieces if isinstance(piece, Sheet)]:
         return Sheet(places, pl.concat(sheets, how="diagonal"))
     return Baskets.joined(places, [piece for piece in pieces if isinstance(piece, Baskets)])
-
-
-def offsets_of(lengths: Array) -> Counts:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets

@@ -10,10 +10,11 @@ import polars as pl
 from ppdm_mpc.arrays import Array, Counts, Indices
 from ppdm_mpc.data.cells import Coded, Numbers, as_text, numbers, unread
 from ppdm_mpc.data.column_names import is_date, is_id, is_index
-from ppdm_mpc.data.content import Baskets, Sheet, offsets_of
+from ppdm_mpc.data.content import Baskets, Sheet
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.data.layout import PLAIN_TRUTHS
 from ppdm_mpc.data.measures import present
+from ppdm_mpc.ragged import offsets_of, row_of_entry
 
 _TRUTHS = {**PLAIN_TRUTHS, "yes": 1.0, "y": 1.0, "x": 1.0, "no": 0.0, "n": 0.0}
 
@@ -29,14 +30,9 @@ class Entries:
     quantities: Numbers | None = None
 
 
-def owners(offsets: Counts) -> Indices:
-    """Each entry's basket."""
-    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
-
-
 def ragged(baskets: Baskets) -> Entries:
     def sources() -> tuple[Array, Array]:
-        rows = owners(baskets.offsets)
+        rows = row_of_entry(baskets.offsets)
         return rows, np.arange(len(rows)) - baskets.offsets[rows]
 
     return Entries(baskets.offsets, baskets.cells, sources)
@@ -53,7 +49,7 @@ def across(sheet: Sheet, columns: Sequence[str], cells: Sequence[Coded]) -> Entr
     offsets = np.arange(rows + 1) * len(columns)
     places = np.array([sheet.cells.get_column_index(column) for column in columns], np.int32)
     labels = Coded(values, codes.ravel())
-    return Entries(offsets, labels, lambda: (owners(offsets), np.tile(places, rows)))
+    return Entries(offsets, labels, lambda: (row_of_entry(offsets), np.tile(places, rows)))
 
 
 def long(sheet: Sheet, item: str, basket: Indices, baskets: int, order: Sequence[Array]) -> Entries:

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from ppdm_mpc.arrays import Array
-from ppdm_mpc.data.content import Baskets, Form, Places, Sheet, fault, offsets_of
+from ppdm_mpc.data.content import Baskets, Form, Places, Sheet, fault
 from ppdm_mpc.data.heading import column_names
+from ppdm_mpc.ragged import offsets_of
 
 STASH_SUFFIX = ".ppdm-arrow"
 

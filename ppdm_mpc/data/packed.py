@@ -5,8 +5,9 @@ import polars as pl
 
 from ppdm_mpc.arrays import Array
 from ppdm_mpc.data.cells import Coded
-from ppdm_mpc.data.content import fault, offsets_of
-from ppdm_mpc.data.entries import Entries, owners
+from ppdm_mpc.data.content import fault
+from ppdm_mpc.data.entries import Entries
+from ppdm_mpc.ragged import offsets_of, row_of_entry
 
 _SAMPLED_LABELS = 50_000
 _LIST = r"^\s*[\[{]\s*(['\"\d].*)?[\]}]\s*$"
@@ -18,7 +19,7 @@ def unpacked(entries: Entries, separator: str) -> Entries:
     parts = Coded.of(lists.explode(empty_as_null=False, keep_nulls=False))
     starts = offsets_of(lists.list.len().fill_null(0).to_numpy())
     ends = offsets_of(np.diff(starts)[entries.labels.codes])
-    cell = owners(ends)
+    cell = row_of_entry(ends)
     part = starts[entries.labels.codes[cell]] + np.arange(len(cell)) - ends[cell]
 
     def sources() -> tuple[Array, Array]:

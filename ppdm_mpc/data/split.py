@@ -11,13 +11,13 @@ import polars as pl
 from ppdm_mpc.arrays import Counts, Indices
 from ppdm_mpc.data.cells import as_text
 from ppdm_mpc.data.column_names import find
-from ppdm_mpc.data.content import Baskets, Sheet, offsets_of
-from ppdm_mpc.data.entries import owners
+from ppdm_mpc.data.content import Baskets, Sheet
 from ppdm_mpc.data.frames import cut
 from ppdm_mpc.data.table import Needs, Table
 from ppdm_mpc.data.text import blocks, suffix_of
 from ppdm_mpc.data.vocabulary import Vocabulary
 from ppdm_mpc.errors import InputError
+from ppdm_mpc.ragged import offsets_of, row_of_entry
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Parts:
 def split_rows(table: Table, sites: int, skew: float, folder: Path) -> Parts:
     """Give each site a stretch of whole baskets, as they are written, under the same header."""
     sizes = _shares(table.rows, sites, skew, "rows")
-    site_of = owners(offsets_of(sizes))[table.basket_of_row]
+    site_of = row_of_entry(offsets_of(sizes))[table.basket_of_row]
     form = table.forms[0]
     as_written = len(table.forms) == 1 and form.kind == "text"
     suffix = (suffix_of(form.path) or ".txt") if as_written and form.path else ".csv"
@@ -69,10 +69,10 @@ def split_columns(table: Table, sites: int, skew: float, folder: Path) -> Parts:
     sizes = _shares(len(vocabulary.names), sites, skew, "items")
     # Dealt like cards, so that items with neighbouring names, which are often related, part ways.
     turns = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
-    site_of = np.append(owners(offsets_of(sizes))[np.argsort(turns, kind="stable")], -1)
+    site_of = np.append(row_of_entry(offsets_of(sizes))[np.argsort(turns, kind="stable")], -1)
     site_of_entry, basket = (
         site_of[vocabulary.item_of][entries.labels.codes],
-        owners(entries.offsets),
+        row_of_entry(entries.offsets),
     )
     item = table.roles.item if table.dataset.item else "item"
     for site, name in enumerate(names):

@@ -8,6 +8,7 @@ from ppdm_mpc.data.content import Form
 from ppdm_mpc.data.layout import listed
 from ppdm_mpc.data.table import Table
 from ppdm_mpc.data.transactions import Transactions
+from ppdm_mpc.ragged import entries_of
 
 _SHOWN_BASKETS = 5
 _SHOWN_ITEMS = 10
@@ -58,12 +59,9 @@ def first_threshold(data: Transactions) -> str:
     common = np.argsort(-data.supports, kind="stable")[:_MOST_ITEMS]
     column = np.full(len(data.names), len(common))
     column[common] = np.arange(len(common))
-    lengths = np.diff(data.offsets)[rows]
-    entries = np.arange(lengths.sum()) + np.repeat(
-        data.offsets[rows + 1] - lengths.cumsum(), lengths
-    )
+    entries, places = entries_of(data.offsets, rows)
     held = np.zeros((len(rows), len(common) + 1), np.float32)
-    held[np.repeat(np.arange(len(rows)), lengths), column[data.items[entries]]] = 1
+    held[places, column[data.items[entries]]] = 1
     together = np.triu(held[:, :-1].T @ held[:, :-1], 1) / len(rows)
     best = None
     for percent in _SUPPORTS:

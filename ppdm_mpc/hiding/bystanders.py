@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ppdm_mpc.arrays import Array, Counts, Flags, Indices, Words
-from ppdm_mpc.data.content import offsets_of
 from ppdm_mpc.data.transactions import Transactions
 from ppdm_mpc.hiding.index import Index, bitmaps
 from ppdm_mpc.hiding.sensitive import Target
 from ppdm_mpc.job import Job
 from ppdm_mpc.mining.outcome import locate
 from ppdm_mpc.mining.patterns import Patterns
+from ppdm_mpc.ragged import entries_of, offsets_of
 
 MOST_VICTIMS = 62  # the bits of a mask
 
@@ -64,10 +64,7 @@ class Bystanders:
         nodes, masks, values = np.zeros(1, np.int64), np.zeros(1, np.int64), columns[:0]
         found = [(nodes[:0], masks[:0], values)]
         for depth in range(patterns.longest):
-            first, sizes = patterns.first[nodes], patterns.first[nodes + 1]
-            sizes = sizes - first
-            above = np.repeat(np.arange(len(nodes)), sizes)
-            nodes = np.arange(len(above)) + (first - np.cumsum(sizes) + sizes)[above]
+            nodes, above = entries_of(patterns.first, nodes)
             hopeful = np.flatnonzero(self._walked[nodes] & (slots[patterns.tail[nodes]] >= 0))
             nodes, above = nodes[hopeful], above[hopeful]
             last = columns[slots[patterns.tail[nodes]]]

@@ -10,12 +10,13 @@ import polars as pl
 from ppdm_mpc.data.cells import as_text
 from ppdm_mpc.data.collection import Parts
 from ppdm_mpc.data.column_names import find
-from ppdm_mpc.data.content import Places, Sheet, offsets_of
+from ppdm_mpc.data.content import Places, Sheet
 from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.data.ids import matchable_ids
 from ppdm_mpc.data.layout import Roles
 from ppdm_mpc.data.read import of_one_type
 from ppdm_mpc.parts.part import Part
+from ppdm_mpc.ragged import offsets_of
 
 
 def by_basket(parts: Parts[Part], roles: Roles, dataset: Dataset) -> Parts[Part]:

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from ppdm_mpc.data.collection import Parts, itself
-from ppdm_mpc.data.content import offsets_of
 from ppdm_mpc.data.transactions import Transactions
+from ppdm_mpc.ragged import offsets_of
 
 
 class PartedTransactions(Transactions):

@@ -11,6 +11,7 @@ from ppdm_mpc.data.transactions import Transactions, name_key
 from ppdm_mpc.job import Job
 from ppdm_mpc.kernel import kernel
 from ppdm_mpc.mining.taxonomy import ancestors
+from ppdm_mpc.ragged import offsets_of
 
 
 def narrow(job: Job, data: Transactions, site: str) -> tuple[Job, Transactions]:
@@ -51,7 +52,7 @@ def _only(kept: Callable[[str], bool], data: Transactions) -> Transactions:
     entries = np.array([kept(name) for name in data.names], np.bool_)[data.items]
     return replace(
         data,
-        offsets=np.append(0, np.cumsum(entries))[data.offsets],
+        offsets=offsets_of(entries)[data.offsets],
         items=data.items[entries],
         utilities=None if data.utilities is None else data.utilities[entries],
     )
