@@ -23,10 +23,11 @@ from ppdm_site.config import Config, Publication
 from ppdm_site.gate import Admission
 from ppdm_site.history import Condition, History, SeenJob, remembering, start_history
 from ppdm_site.ledger import Ledger
+from ppdm_site.overlay import overlay
 from ppdm_site.policy import crowding, refusal
-from ppdm_site.reading import aspects, check_serves, is_flags_by_id, shows_no_more
+from ppdm_site.reading import aspects, check_serves, columns_in_use, is_flags_by_id, shows_no_more
 from ppdm_site.request import Request
-from ppdm_site.shelf import Shelf, columns_in_use, overlay
+from ppdm_site.shelf import Shelf
 
 if TYPE_CHECKING:
     from ppdm_mpc.data.table import Table

@@ -62,6 +62,12 @@ def shows_no_more(table: "Table", plain: "Table") -> bool:
     return same_rows and same_cells and _measures_are_as_named(table)
 
 
+def columns_in_use(table: "Table") -> set[str]:
+    """Rows that are read as plain baskets have no columns, and give away every cell."""
+    roles = table.roles
+    return {*roles.id, *([roles.item] if roles.item else roles.mined)} if table.columns else {"*"}
+
+
 def is_flags_by_id(table: "Table") -> bool:
     """Whether naming the id alone left a one-hot table, of which no cell becomes an item."""
     return table.layout == "onehot" and table.dataset == Dataset(id=table.dataset.id)

@@ -16,9 +16,9 @@ from ppdm_mpc.options import flag
 from ppdm_site.approvals import summary
 from ppdm_site.config import Publication
 from ppdm_site.history import Condition
+from ppdm_site.overlay import changes
 from ppdm_site.policy import refusal
 from ppdm_site.reading import SPELLING
-from ppdm_site.shelf import changes
 
 MOST_AGE, MOST_SKEW = 30 * 86_400, 600  # seconds
 

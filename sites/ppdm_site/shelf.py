@@ -2,7 +2,6 @@
 
 import os
 import threading
-from dataclasses import fields, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
     from ppdm_mpc.parts.workers import Workers
 
 _KEPT = 3  # readings: the published one, one in a job's layout, and one with all its options
-_ADDING = ("where", "ignore", "ignore_columns")
 
 
 class Shelf:
@@ -56,28 +54,6 @@ class Shelf:
                 table = read_within(room, self._source, description, partition)
             self._tables[description, partition] = table
             return table
-
-
-def changes(published: Dataset, brought: Dataset) -> dict[str, object]:
-    """The options that a job would change. It can add to filters, and never lift one."""
-    changed = {}
-    for field in fields(Dataset):
-        old, new = getattr(published, field.name), getattr(brought, field.name)
-        if field.name in _ADDING:
-            new = tuple(dict.fromkeys(old + new))
-        if new not in (old, field.default):
-            changed[field.name] = new
-    return changed
-
-
-def overlay(published: Dataset, brought: Dataset) -> Dataset:
-    return replace(published, **changes(published, brought))  # type: ignore[arg-type]
-
-
-def columns_in_use(table: "Table") -> set[str]:
-    """Rows that are read as plain baskets have no columns, and give away every cell."""
-    roles = table.roles
-    return {*roles.id, *([roles.item] if roles.item else roles.mined)} if table.columns else {"*"}
 
 
 def _connect(scheduler: str) -> "Workers":

@@ -16,7 +16,8 @@ from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.errors import PpdmError
 from ppdm_mpc.pipeline.holding import Holding
 from ppdm_site.gate import Admission
-from ppdm_site.shelf import Shelf, overlay
+from ppdm_site.overlay import overlay
+from ppdm_site.shelf import Shelf
 
 
 class Waiver:
