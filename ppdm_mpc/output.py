@@ -80,6 +80,11 @@ def whole_file(file: PathLike) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
+def owner_only(path: str, flags: int) -> int:
+    """An `opener` for a file that, if new, only its owner may read."""
+    return os.open(path, flags, 0o600)
+
+
 def _swap(draft: Path, target: Path) -> None:
     earlier = _unused(target.parent)
     try:

@@ -18,6 +18,7 @@ from filelock import FileLock
 from ppdm_mpc.codec import decode, encode
 from ppdm_mpc.consortium.identity import Identity, Member
 from ppdm_mpc.errors import InputError, LimitError, PpdmError
+from ppdm_mpc.output import owner_only
 
 VERSION = 1
 FILE = "audit.jsonl"
@@ -71,7 +72,7 @@ class AuditLog:
     def append(self, event: str, job: str, text: str) -> None:
         """The entry is on disk when this returns. If it raises, nothing may leave the site."""
         try:
-            with self._lock, open(self._path, "a+b", 0, opener=_private) as file:
+            with self._lock, open(self._path, "a+b", 0, opener=owner_only) as file:
                 head = _last_head(file)
                 now = datetime.now(UTC).isoformat(timespec="seconds")
                 signer = self._identity.member if event == _SIGNER else None
@@ -87,7 +88,7 @@ class AuditLog:
             ) from None
 
     def head(self) -> bytes:
-        with self._lock, open(self._path, "a+b", 0, opener=_private) as file:
+        with self._lock, open(self._path, "a+b", 0, opener=owner_only) as file:
             return encode(_last_head(file))
 
     def witness(self, given: bytes) -> str:
@@ -181,7 +182,3 @@ def _last_head(file: BinaryIO) -> Head:
         return _parse(lines[-1] + b"\n", "The last line").head if lines else Head()
     except BrokenLogError as error:
         raise BrokenLogError(f"{error} Restore {FILE}, or move it to an archive.") from None
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ppdm_mpc.cli.members import state_option
+from ppdm_mpc.cli.members import PATH, state_option
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.wording import printable
 from ppdm_site import history, ledger
@@ -17,7 +17,7 @@ from ppdm_site.ledger import Ledger, Loss, total
 @state_option
 @click.option(
     "--config",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="The site.toml with today's budgets. Without it, those at the last spend are shown.",
 )

@@ -1,11 +1,11 @@
 """Texts that may quote the site's data. Logs get shipped, so these go to a private file."""
 
 import logging
-import os
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ppdm_mpc.cluster.logs import log, private_text
+from ppdm_mpc.output import owner_only
 from ppdm_mpc.wording import printable
 
 FILE = "remarks.txt"
@@ -18,7 +18,7 @@ class Remarks:
     def tell(self, remark: str) -> None:
         line = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} {printable(remark)}\n"
         try:
-            with open(self._path, "a", encoding="utf-8", opener=_owner_only) as file:
+            with open(self._path, "a", encoding="utf-8", opener=owner_only) as file:
                 file.write(line)
         except OSError as error:
             log("remark lost", logging.ERROR, cause=error.strerror)
@@ -28,7 +28,3 @@ class Remarks:
     def tell_error(self, error: Exception) -> None:
         if text := private_text(error):
             self.tell(text)
-
-
-def _owner_only(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
