@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -44,6 +45,14 @@ def kernel(function: F) -> F:
     dispatcher.compile = compile_once
     dispatcher._cache.load_overload = load
     return cast(F, dispatcher)
+
+
+def load_kernels(module: ModuleType) -> None:
+    """Load each version of the module's kernels that is on the disk."""
+    for dispatcher in vars(module).values():
+        if hasattr(dispatcher, "py_func"):
+            for signature, *_ in dispatcher._cache._cache_file._load_index():
+                dispatcher.compile(signature)
 
 
 def cores() -> int:

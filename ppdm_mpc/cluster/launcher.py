@@ -79,11 +79,10 @@ def _prepare() -> None:
     gc.disable()
     for name in (*_SERVICES.values(), "ppdm_mpc.parts.read", "uvloop"):
         import_module(name)
+    from ppdm_mpc.kernel import load_kernels
+
     for name in _USUAL_KERNELS:
-        for kernel in vars(import_module(f"ppdm_mpc.{name}")).values():
-            if hasattr(kernel, "py_func"):
-                for signature, *_ in kernel._cache._cache_file._load_index():
-                    kernel.compile(signature)  # from the disk
+        load_kernels(import_module(f"ppdm_mpc.{name}"))
     gc.freeze()
     gc.enable()
 
