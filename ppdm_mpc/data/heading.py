@@ -79,7 +79,8 @@ def find_heading(
     if at > min(rows):
         remarks.append(f"{name}: the column names are in row {at + 1}; rows above are left out.")
     whole = sum(len(row) >= len(header) for row in body) >= len(body) - 1 and not ragged
-    if units := at + 1 in rows and _is_units(body):
+    is_stated = dataset.header and dataset.skip_rows is not None  # then no row has a say
+    if units := not is_stated and at + 1 in rows and _is_units(body):
         remarks.append(f"{name}: row {at + 2} holds units, and is left out.")
     names = column_names(name, header)
     return Heading(at + 1 + units, names, at, len(header) if whole else 0, ragged)

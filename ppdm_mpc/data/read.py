@@ -21,13 +21,14 @@ from ppdm_mpc.data.text import blocks, opened, suffix_of
 from ppdm_mpc.data.workbook import read_workbook
 
 _IN_MEMORY = Form("The data")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TEXTS = (".csv", ".tsv", ".tab", ".txt", ".dat")
 _JSON_LINES = (".jsonl", ".ndjson")
 _COLUMNAR: dict[str, Callable[[Any], pl.DataFrame]] = {
     **dict.fromkeys((".parquet", ".pq"), pl.read_parquet),
     **dict.fromkeys((".arrow", ".feather", STASH_SUFFIX), pl.read_ipc),
 }
+SELF_DESCRIBING = (*_COLUMNAR, *_JSON_LINES, ".json")
 
 
 def read(source: Any, dataset: Dataset | None = None, *, partition: str = "horizontal") -> Table:
@@ -52,7 +53,7 @@ def files_of(source: str | os.PathLike[str]) -> list[Path]:
         raise fault("A URL must name a database, and needs a --query. Download a file first.")
     path = Path(source).expanduser()
     if path.is_dir():
-        known = (*_TEXTS, *_JSON_LINES, *_WORKBOOKS, *_COLUMNAR, ".json", "")
+        known = (*_TEXTS, *WORKBOOKS, *SELF_DESCRIBING, "")
         found = [
             file
             for file in path.rglob("*")
@@ -73,11 +74,11 @@ def pieces_of(
 ) -> Iterable[Sheet | Baskets]:
     """One file's content: block by block if it is text, and else all at once."""
     suffix = suffix_of(path)
-    if suffix in _WORKBOOKS:
+    if suffix in WORKBOOKS:
         return [read_workbook(path, dataset, tabular, remarks)]
     if suffix in (".db", ".sqlite", ".sqlite3"):
         raise fault(f"{path} is a database. Give the --query that selects its rows.")
-    if suffix not in (*_COLUMNAR, *_JSON_LINES, ".json"):
+    if suffix not in SELF_DESCRIBING:
         return read_text(path, dataset, tabular, remarks)
     with decoding(path):
         if suffix in _COLUMNAR:

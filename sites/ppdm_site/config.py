@@ -4,7 +4,6 @@ import contextlib
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -14,6 +13,8 @@ from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.job import Partition
 from ppdm_mpc.options import Option, build, choice, options_of, switch
+from ppdm_mpc.wording import did_you_mean
+from ppdm_site.fixed_reading import left_to_detection
 from ppdm_site.policy import Policy
 
 _JOINED = ("vertical", "star")
@@ -105,7 +106,14 @@ def _publication(section: object, shared: Mapping[str, Any], place: str) -> Publ
         raise InputError(f"{place}: only a star's dimension can be public. Give its key too.")
     if source.key and source.partition not in (None, "star"):
         raise InputError(f"{place}: a key is for a star's dimension, not a {source.partition} job.")
-    return Publication(source, description, _build(Policy, {**shared, **given}, place))
+    policy = _build(Policy, {**shared, **given}, place)
+    may_be_noisy = policy.epsilon and not source.key and source.partition != "star"
+    if may_be_noisy and (unsaid := left_to_detection(source.path, description)):
+        raise InputError(
+            f"{place}: with an epsilon, state {', '.join(unsaid)} too. One row could change what "
+            "is detected, and noise does not hide that. `ppdm inspect` shows how it is read now."
+        )
+    return Publication(source, description, policy)
 
 
 def _build(kind: type, given: Mapping[str, Any], place: str) -> Any:
@@ -126,6 +134,5 @@ def _check_keys(given: Iterable[str], known: Iterable[str], place: str) -> None:
     known = list(known)
     for key in given:
         if key not in known:
-            near = get_close_matches(key.lower(), known, 1)
-            remedy = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(known)}."
+            remedy = did_you_mean(key.lower(), known)
             raise InputError(f"{place} has the unknown key {key!r}. {remedy}")

@@ -101,10 +101,10 @@ def test_a_job_does_not_resume_on_changed_data(tmp_path, monkeypatch, levels_don
 
 def test_a_noisy_job_is_never_resumed(tmp_path, monkeypatch):
     with Running(tmp_path) as running:
-        running.start_sites("ab", "epsilon = 100")
+        running.start_sites("ab", 'layout = "baskets"\nepsilon = 100')
         with Relay(running.roster.address) as relay:
             relayed = replace(running.roster, address=relay.address)
-            running.start_site("c", running.gate("c", "epsilon = 100"), relayed)
+            running.start_site("c", running.gate("c", 'layout = "baskets"\nepsilon = 100'), relayed)
             stall = Stall(monkeypatch)
             job = running.analyst.submit(min_count=60, **NOISY)
             stall.lift()

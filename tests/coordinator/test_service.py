@@ -35,7 +35,7 @@ ANALYSTS_CALLS = ["Locate", "Submit", "Follow", "List", "Recall", "Fetch", "Canc
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     with Running(tmp_path_factory.mktemp("service")) as running:
-        yield running.start_sites(policy="epsilon = 1000")
+        yield running.start_sites(policy='layout = "baskets"\nepsilon = 1000')
 
 
 def call(running, identity, name, payload=b"", roster=None):

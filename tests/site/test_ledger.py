@@ -102,5 +102,7 @@ def test_the_budget_command_shows_what_is_spent_and_left(tmp_path):
     assert "0.1 spent of 0.3, 0.2 left" in shown(tmp_path).output
     assert "job-1" in shown(tmp_path).output
     (tmp_path / "sales.dat").write_text("a b\n")
-    (tmp_path / "site.toml").write_text('[datasets.sales]\npath = "sales.dat"\nepsilon = 2\n')
+    (tmp_path / "site.toml").write_text(
+        '[datasets.sales]\npath = "sales.dat"\nlayout = "baskets"\nepsilon = 2\n'
+    )
     assert "0.1 spent of 2, 1.9 left" in shown(tmp_path, "--config", tmp_path / "site.toml").output

@@ -55,6 +55,16 @@ def test_the_documented_configuration_loads(tmp_path):
         ('[datasets.a]\npath = "x"\npublic = true', "only a star's dimension"),
         ('[datasets]\na = "x"', "must be a table"),
         ("[policy", "line 1"),
+        (
+            '[datasets.a]\npath = "x.csv"\nepsilon = 1',
+            "state layout, separator, header, skip_rows too",
+        ),
+        ('[policy]\nepsilon = 1\n[datasets.a]\npath = "x.dat"', "state layout too"),
+        ('[datasets.a]\npath = "x.parquet"\nepsilon = 1', "state layout too"),
+        (
+            '[datasets.a]\npath = "x.xlsx"\nlayout = "table"\nepsilon = 1',
+            "state header, skip_rows, decimal_comma too",
+        ),
     ],
 )
 def test_a_wrong_configuration_names_the_file_and_the_cause(tmp_path, text, message):

@@ -15,6 +15,8 @@ from tests.site.guarded import PEOPLE, Guarded
 
 NOISY = {"release": "noisy", "catalogue": ["tea", "jam"], "min_count": 50}
 PATTERNS = {"release": "patterns"}
+BASKETS = 'layout = "baskets"\nseparator = ","\nheader = false\nskip_rows = 0\n'
+TABLE = 'layout = "table"\nseparator = ","\nheader = true\nskip_rows = 0\n'
 SALES = "order,product,qty,price,hiv\n" + "".join(
     f"{n // 3},thing{n % 7},{1 + n % 2},2,{n % 2}\n" for n in range(600)
 )
@@ -306,17 +308,24 @@ def test_only_a_public_dimension_may_be_small(tmp_path):
 
 def test_noise_needs_a_budget_and_is_never_resumed(tmp_path):
     refused(Guarded(tmp_path), "rule epsilon", epsilon=0.1, **NOISY)
-    site = Guarded(tmp_path, "epsilon = 0.3")
+    site = Guarded(tmp_path, BASKETS + "epsilon = 0.3")
     for _ in range(3):
         signed = site.members.sign(epsilon=0.1, **NOISY)
         site.admit(signed).holding.spend(Fraction(1, 10), Fraction(0))
     refused(site, "privacy budget", epsilon=0.1, **NOISY)
     with pytest.raises(RefusedError, match="not resumed"):
-        Guarded(tmp_path, "epsilon = 9", members=site.members).admit(signed, attempt=2)
+        Guarded(tmp_path, BASKETS + "epsilon = 9", members=site.members).admit(signed, attempt=2)
+
+
+def test_under_a_stated_reading_one_row_changes_no_other(tmp_path):
+    rows = "name,height\n-,(cm)\n" + "ann,170\n" * 30
+    for content, expected in ((rows, 31), (rows.replace("ann", "bob,tall\nann", 1), 32)):
+        site = Guarded(tmp_path, TABLE + "epsilon = 1", content)
+        assert site.run(epsilon=0.1, **NOISY).holding.table.rows == expected
 
 
 def test_a_noisy_job_cannot_ask_by_a_reading_that_one_row_would_fail(tmp_path):
-    site, noisy = Guarded(tmp_path, "epsilon = 1", PEOPLE), {"epsilon": 0.1, **NOISY}
+    site, noisy = Guarded(tmp_path, TABLE + "epsilon = 1", PEOPLE), {"epsilon": 0.1, **NOISY}
     refused(site, "--where", data={"where": ["town = town1", "town > 0"]}, **noisy)
     assert site.review(data={"ranges": "age=30,50"}, **noisy).state == "pending"
 
@@ -325,7 +334,7 @@ def test_a_noisy_job_cannot_ask_by_a_reading_that_one_row_would_fail(tmp_path):
     ("partition", "state"), [("horizontal", "accepted"), ("vertical", "pending")]
 )
 def test_noise_hides_a_new_person_but_not_from_the_size_of_a_join(tmp_path, partition, state):
-    site = Guarded(tmp_path, "epsilon = 1", PEOPLE)
+    site = Guarded(tmp_path, TABLE + "epsilon = 1", PEOPLE)
     site.run(epsilon=0.1, partition=partition, **NOISY)
     site.file.write_text(PEOPLE + "999,50,town1,illness1\n")
     assert site.review(epsilon=0.1, partition=partition, **NOISY).state == state
