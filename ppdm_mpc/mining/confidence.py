@@ -82,7 +82,7 @@ async def confident_rules(
         forced = ~may_stay[items]
         if job.sequences:  # what follows an item on the right is on the right too
             forced = np.logical_or.accumulate(forced, axis=1)
-        possible = (may_move[items] | ~forced).all(axis=1) & ~forced.all(axis=1)
+        possible = np.flatnonzero((may_move[items] | ~forced).all(axis=1) & ~forced.all(axis=1))
         splits = _Splits(items, forced, np.full(len(items), -1))[possible]
         is_rule = splits.right.sum(axis=1) > 0
         for start in (splits[is_rule], splits[~is_rule].moved(may_move, job.sequences)):
