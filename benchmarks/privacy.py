@@ -1,11 +1,6 @@
-"""Three sites that each add full noise, at epsilon 1 and length at most 5; means of ten runs in
-memory. F is the F-score against the exact itemsets, and coverage is of the stated 90% intervals.
-The defaults were tuned on retail, T10I4D100K, mushroom and chess. The textbook method splits the
-budget evenly over the levels and cuts rows to a length; it is given the number of rows and the
-better of two lengths for free. Top rules count those of the K asked for that truly reach the
-confidence. Times are on a started local cluster, the best of five.
-
-`python -m benchmarks.privacy` draws accuracy against epsilon, as docs/privacy-accuracy.svg."""
+"""A noisy job at epsilon 1 against the exact one, both up to length 5, on a started local cluster
+of three sites; the best of five runs. `python -m benchmarks.privacy` measures accuracy, for
+[noisy releases](privacy.md#accuracy)."""
 
 import os
 from dataclasses import dataclass, replace
@@ -20,6 +15,7 @@ import numpy as np
 import ppdm_mpc as ppdm
 from benchmarks import inputs
 from benchmarks.measure import ROOT, Row, timed
+from benchmarks.page import table
 from benchmarks.quest import Quest
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.counting.index import RowIndex
@@ -201,7 +197,12 @@ def slowdown(name: str, support: str) -> Row:
 
 
 def run(quick: bool) -> list[Row]:
-    runs, rows = 2 if quick else 10, []
+    return [slowdown(*case) for case in list(TUNED)[:: 3 if quick else 1]]
+
+
+def accuracies(runs: int = 10) -> list[Row]:
+    """The figures of docs/privacy.md. Coverage is that of the stated 90% intervals."""
+    rows = []
     for (name, support), targets in TUNED.items():
         for delta, least in zip((None, "1e-6"), targets, strict=True):
             score, covered = accuracy(name, support, runs, delta=delta)
@@ -221,8 +222,7 @@ def run(quick: bool) -> list[Row]:
     ):
         for method in METHODS:
             rows += top_rules(name, confidence, method, runs // 2)
-    rows.sort(key=lambda row: (row.unit, row.against))
-    return rows + [slowdown(*case) for case in TUNED]
+    return sorted(rows, key=lambda row: (row.unit, row.against))
 
 
 def plot(runs: int = 4) -> None:
@@ -251,4 +251,5 @@ def plot(runs: int = 4) -> None:
 
 
 if __name__ == "__main__":
+    print(table(accuracies()))
     plot()
