@@ -14,7 +14,7 @@ from ppdm_mpc.consortium.combinations import check_combination
 from ppdm_mpc.data.handover import is_named
 from ppdm_mpc.data.read import read
 from ppdm_mpc.data.table import Table
-from ppdm_mpc.data.transactions import Transactions, fold
+from ppdm_mpc.data.transactions import Transactions, name_key
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.job import Job
 from ppdm_mpc.lab.interface import Site
@@ -28,6 +28,7 @@ from ppdm_mpc.pipeline.agreement import agree_on_data
 from ppdm_mpc.pipeline.holding import Holding
 from ppdm_mpc.pipeline.narrowing import narrow
 from ppdm_mpc.protocols.party import Party
+from ppdm_mpc.ragged import offsets_of, row_of_entry
 from ppdm_mpc.vertical.items import told_apart
 
 MOST_SITES = 1000
@@ -114,7 +115,7 @@ class Case:
     @cached_property
     def pooled(self) -> Site:
         """One site that holds everything."""
-        rows = [np.repeat(np.arange(len(d)), np.diff(d.offsets)) for d in self._public]
+        rows = [row_of_entry(d.offsets).astype(np.int64) for d in self._public]
         if not self.is_vertical:
             starts = np.cumsum([0, *map(len, self._public)])
             rows = [own + start for own, start in zip(rows, starts, strict=False)]
@@ -130,7 +131,7 @@ class Case:
 
     def items_of(self, outcome: Outcome) -> Indices:
         """The public number of each of an outcome's items, however it spells them."""
-        places, key = self._places, str if self._own[0].exact_case else fold
+        places, key = self._places, name_key(self._own[0].exact_case)
         found = [places.get(key(name), -1) for name in outcome.names]
         # An outcome puts a site before a name only if that clashes with another frequent one.
         for item, owner in enumerate(outcome.owners or ()):
@@ -179,9 +180,7 @@ class Case:
             listed = data.places_in(catalogue) >= 0 if catalogue else data.supports > 0
             owners |= {names[item]: site for item in np.flatnonzero(listed)}
         if catalogue and not self.is_vertical:
-            owners = dict.fromkeys(
-                catalogue if self._own[0].exact_case else map(fold, catalogue), 0
-            )
+            owners = dict.fromkeys(map(name_key(self._own[0].exact_case), catalogue), 0)
         items = sorted(owners)
         return items, np.array([owners[n] for n in items], np.int32) if self.is_vertical else None
 
@@ -205,5 +204,5 @@ class Case:
 
 
 def _from_entries(names: Sequence[str], rows: Array, items: Indices, size: int) -> Transactions:
-    offsets = np.append(0, np.cumsum(np.bincount(rows, minlength=size)))
+    offsets = offsets_of(np.bincount(rows, minlength=size))
     return Transactions(names, offsets, items[rows.argsort(kind="stable")])

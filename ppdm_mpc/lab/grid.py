@@ -4,7 +4,6 @@ import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -24,6 +23,7 @@ from ppdm_mpc.job import Job
 from ppdm_mpc.lab.case import MOST_SITES, Case
 from ppdm_mpc.lab.network import Line
 from ppdm_mpc.lab.samples import made_up
+from ppdm_mpc.wording import did_you_mean
 
 MOST_RUNS = 100_000
 
@@ -94,8 +94,7 @@ def load(experiment: str | Path) -> tuple[Grid, Path]:
         path = shipped
     fields = read_toml(path, "an experiment")
     for name in fields.keys() - Grid.__struct_fields__:
-        near = get_close_matches(name, Grid.__struct_fields__, 1)
-        remedy = f"Did you mean {near[0]}?" if near else "A job's options go under [job]."
+        remedy = did_you_mean(name, Grid.__struct_fields__, "A job's options go under [job].")
         raise InputError(f"{path} has a setting {name}, and there is none. {remedy}")
     for name in fields.keys() - {"repeats", "audit", "job"}:
         if not isinstance(fields[name], list):

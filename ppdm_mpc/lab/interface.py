@@ -16,6 +16,7 @@ from ppdm_mpc.data.transactions import Transactions
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.job import Job
 from ppdm_mpc.mining.levels import Judge, Verdict
+from ppdm_mpc.ragged import row_of_entry
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +68,7 @@ class Site:
     def matrix(self) -> Flags:
         """A row of flags for each transaction, and a column for each item."""
         matrix = np.zeros((self.rows, self.items), np.bool_)
-        matrix[np.repeat(np.arange(self.rows), np.diff(self.data.offsets)), self.data.items] = True
+        matrix[row_of_entry(self.data.offsets), self.data.items] = True
         return matrix
 
     @cached_property

@@ -19,6 +19,7 @@ from ppdm_mpc.lab.messages import decide
 from ppdm_mpc.mining.levels import Judge, Verdict
 from ppdm_mpc.net.link import COORDINATOR
 from ppdm_mpc.protocols.party import Party
+from ppdm_mpc.ragged import offsets_of
 
 MOST_CELLS = 1 << 28
 
@@ -67,6 +68,6 @@ def _estimates(blurred: Site, batch: Batch, keep: float) -> Array:
 def _holding(site: Site, packed: bytes) -> Site:
     rows = np.frombuffer(packed, np.uint8).reshape(site.transactions, -1)
     matrix = np.unpackbits(rows, axis=1, count=site.items)
-    offsets = np.append(0, np.cumsum(matrix.sum(axis=1, dtype=np.int64)))
+    offsets = offsets_of(matrix.sum(axis=1, dtype=np.int64))
     items = (np.flatnonzero(matrix) % max(site.items, 1)).astype(np.int32)
     return replace(site, data=replace(site.data, offsets=offsets, items=items))
