@@ -6,6 +6,7 @@ import numpy as np
 
 from ppdm_mpc.crypto.ot_extension import DIGIT_BITS, DIGITS, Extension
 from ppdm_mpc.crypto.paillier import KeyHolder
+from ppdm_mpc.net.link import COORDINATOR
 from ppdm_mpc.protocols.dealer_free import DealerFree
 
 _generate = KeyHolder.generate
@@ -19,6 +20,11 @@ def key_holder():
 
 def reuse_paillier_key(monkeypatch):
     monkeypatch.setattr(KeyHolder, "generate", lambda _: key_holder())
+
+
+def hosted_by(host):
+    """For a view test: two sites, of which that one also runs the coordinator."""
+    return {"sites": 2, "coalition": [host, COORDINATOR], "hosts": [host]}
 
 
 def packed(bits):

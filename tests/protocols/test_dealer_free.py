@@ -10,7 +10,7 @@ from ppdm_mpc.net.link import COORDINATOR
 from ppdm_mpc.protocols import dealer_free
 from ppdm_mpc.protocols.in_memory import run_in_memory
 from ppdm_mpc.protocols.threshold import at_least, counts_at_least, margin_bits
-from tests.two_sites import ideal_gates
+from tests.two_sites import hosted_by, ideal_gates
 from tests.views import assert_same_view, leak_between
 
 
@@ -77,19 +77,15 @@ def worlds(host, gates=ideal_gates):
     return world([0, 1, 699, 700, 1000, 5000, 17, 900]), world([699, 500, 0, 999, 700, 701, 3, 800])
 
 
-def setting(host):
-    return {"sites": 2, "coalition": [host, COORDINATOR], "hosts": [host]}
-
-
 @pytest.mark.parametrize("host", [0, 1])
 def test_the_coordinator_with_its_site_learns_only_the_answers(host):
-    assert_same_view(*worlds(host), **setting(host))
+    assert_same_view(*worlds(host), **hosted_by(host))
 
 
 @pytest.mark.parametrize("host", [0, 1])
 def test_the_view_test_fails_without_the_sites_own_coins(host, monkeypatch):
     monkeypatch.setattr(dealer_free, "_coins", lambda _, shape: np.zeros(shape, np.uint8))
-    assert leak_between(*worlds(host), **setting(host))
+    assert leak_between(*worlds(host), **hosted_by(host))
 
 
 @pytest.mark.parametrize("host", [0, 1])
@@ -97,4 +93,4 @@ def test_the_view_test_fails_if_the_host_knows_every_seed(host):
     def known_gates(party, watcher):
         return ideal_gates(replace(party, keys=replace(party.keys, own=bytes(32))), watcher)
 
-    assert leak_between(*worlds(host, known_gates), **setting(host))
+    assert leak_between(*worlds(host, known_gates), **hosted_by(host))

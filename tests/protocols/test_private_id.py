@@ -9,6 +9,7 @@ from ppdm_mpc.net.memory import Network
 from ppdm_mpc.protocols import private_id
 from ppdm_mpc.protocols.alignment import Ids
 from ppdm_mpc.protocols.in_memory import run_in_memory
+from tests.two_sites import hosted_by
 from tests.views import assert_same_view, leak_between
 
 IDS = st.lists(st.text("aé\0", max_size=2), unique=True)
@@ -78,13 +79,9 @@ def worlds(monkeypatch):
     return lambda host: (world(host, "abx"), world(host, "ycd"))
 
 
-def setting(host):
-    return {"sites": 2, "coalition": [host, COORDINATOR], "hosts": [host]}
-
-
 @pytest.mark.parametrize("host", [0, 1])
 def test_the_coordinator_with_its_site_cannot_tell_which_ids_match(host, worlds):
-    assert_same_view(*worlds(host), **setting(host))
+    assert_same_view(*worlds(host), **hosted_by(host))
 
 
 def test_the_view_test_fails_without_the_shuffles(worlds, monkeypatch):
@@ -92,10 +89,10 @@ def test_the_view_test_fails_without_the_shuffles(worlds, monkeypatch):
         return sorted(values, key=key) if key else values
 
     monkeypatch.setattr(private_id, "sorted", unshuffled, raising=False)
-    assert leak_between(*worlds(0), **setting(0))
+    assert leak_between(*worlds(0), **hosted_by(0))
 
 
 @pytest.mark.parametrize("host", [0, 1])
 def test_the_view_test_fails_if_the_scalars_are_known(host, worlds, monkeypatch):
     monkeypatch.setattr(ristretto, "random_scalar", lambda _: 5)
-    assert leak_between(*worlds(host), **setting(host))
+    assert leak_between(*worlds(host), **hosted_by(host))

@@ -17,7 +17,7 @@ from ppdm_mpc.protocols.in_memory import run_in_memory
 from ppdm_mpc.protocols.ot_product import OtProducts
 from ppdm_mpc.protocols.paillier_product import PaillierProducts
 from ppdm_mpc.protocols.two_party_cost import OT_DEPTHS, faster_protocol, slot_bits, slots
-from tests.two_sites import ideal_gates, key_holder, packed, reuse_paillier_key
+from tests.two_sites import hosted_by, ideal_gates, key_holder, packed, reuse_paillier_key
 from tests.views import assert_same_view, leak_between
 
 BOTH = pytest.mark.parametrize("protocol", ["ot", "paillier"])
@@ -163,10 +163,6 @@ def worlds(host, compute, pairs):
     return world(0), world(1)
 
 
-def setting(host):
-    return {"sites": 2, "coalition": [host, COORDINATOR], "hosts": [host]}
-
-
 def by_ot(host, gates=ideal_gates):
     async def compute(party, columns, pairs):
         party.gates = gates(party, host)
@@ -179,7 +175,7 @@ def by_ot(host, gates=ideal_gates):
 @pytest.mark.parametrize("depth", [1, 3])
 def test_under_ot_the_coordinator_with_its_site_learns_nothing(host, depth, monkeypatch):
     monkeypatch.setattr(ot_plan, "OT_DEPTHS", [depth])
-    assert_same_view(*worlds(host, by_ot(host), every_pair(4, 4)), **setting(host))
+    assert_same_view(*worlds(host, by_ot(host), every_pair(4, 4)), **hosted_by(host))
 
 
 @pytest.mark.parametrize("host", [0, 1])
@@ -187,7 +183,9 @@ def test_the_ot_view_test_fails_if_the_host_knows_every_seed(host):
     def known_gates(party, watcher):
         return ideal_gates(replace(party, keys=replace(party.keys, own=bytes(32))), watcher)
 
-    assert leak_between(*worlds(host, by_ot(host, known_gates), every_pair(4, 4)), **setting(host))
+    assert leak_between(
+        *worlds(host, by_ot(host, known_gates), every_pair(4, 4)), **hosted_by(host)
+    )
 
 
 @pytest.fixture
@@ -210,7 +208,7 @@ def paillier_worlds(monkeypatch):
 
 @pytest.mark.parametrize("host", [0, 1])
 def test_under_paillier_the_coordinator_with_its_site_learns_nothing(host, paillier_worlds):
-    assert_same_view(*paillier_worlds(host), **setting(host))
+    assert_same_view(*paillier_worlds(host), **hosted_by(host))
 
 
 @pytest.mark.parametrize("left_out", ["pads", "randomiser"])
@@ -221,4 +219,4 @@ def test_the_paillier_view_test_fails_without(left_out, paillier_worlds, monkeyp
         return paillier.add(key, ciphertexts, to_limbs((1 + key.n * pad for pad in pads), 64))
 
     monkeypatch.setattr(paillier, "blind", blind)
-    assert leak_between(*paillier_worlds(0), **setting(0))
+    assert leak_between(*paillier_worlds(0), **hosted_by(0))
