@@ -8,7 +8,6 @@ from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.errors import InputError, PeerError
 from ppdm_mpc.lab.inferences.duplicates import overlaps
 from ppdm_mpc.lab.registry import find, names
-from ppdm_mpc.lab.textbook.mask import standard_error
 from ppdm_mpc.net.link import COORDINATOR
 from ppdm_mpc.net.memory import Network
 from tests import jobs, oracle
@@ -38,6 +37,14 @@ def test_groceries_gives_the_known_itemsets(name):
     case = lab.Case.of([rows[:900], rows[900:4000], rows[4000:]], min_count=known["min_count"])
     totals = lab.run_trial(case, name).totals()
     assert (totals["itemsets"], totals["precision"], totals["recall"]) == (known["frequent"], 1, 1)
+
+
+def standard_error(rows_holding, keep):
+    """Of MASK's estimate, where `rows_holding[j]` rows hold exactly j of its items."""
+    noise, length = keep * (1 - keep) / (2 * keep - 1) ** 2, len(rows_holding) - 1
+    held = np.arange(length + 1)
+    squares = (1 + noise) ** held * noise ** (length - held) - (held == length)
+    return float(np.sqrt(squares @ rows_holding))
 
 
 @pytest.mark.parametrize(("keep", "length"), [(0.9, 1), (0.7, 1), (0.9, 2), (0.8, 3)])

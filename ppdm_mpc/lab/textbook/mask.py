@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ppdm_mpc.arrays import Array, Counts
+from ppdm_mpc.arrays import Array
 from ppdm_mpc.counting.batch import Batch
 from ppdm_mpc.errors import InputError, LimitError
 from ppdm_mpc.lab.interface import Site, protocol
@@ -45,14 +45,6 @@ async def mask(party: Party, site: Site, *, keep: float = 0.9) -> Judge:
         return await decide(party, site, np.rint(counts).clip(0, site.transactions))
 
     return judge
-
-
-def standard_error(rows_holding: Counts, keep: float) -> float:
-    """Of an itemset's estimate, where `rows_holding[j]` rows hold exactly j of its items."""
-    noise, length = keep * (1 - keep) / (2 * keep - 1) ** 2, len(rows_holding) - 1
-    held = np.arange(length + 1)
-    squares = (1 + noise) ** held * noise ** (length - held) - (held == length)
-    return float(np.sqrt(squares @ rows_holding))
 
 
 def _estimates(blurred: Site, batch: Batch, keep: float) -> Array:
