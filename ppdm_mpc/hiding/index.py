@@ -26,13 +26,12 @@ class Index:
         self._emptied = 0
         self._waiting: dict[Target, None] = {}
 
-        slots = np.full(len(data.names), -1, np.int32)
+        self._slots = slots = np.full(len(data.names), -1, np.int32)
         slots[self.items] = np.arange(len(self.items))
         self._entries = np.flatnonzero((slots >= 0)[data.items])
         self._rows = np.repeat(np.arange(len(data), dtype=np.int32), self.lengths)[self._entries]
         bits = bitmaps(slots[data.items[self._entries]], self._rows, len(self.items), len(data))
-        self._first = dict(zip(self.items.tolist(), bits, strict=True))
-        self._held = dict(zip(self.items.tolist(), bits.copy(), strict=True))
+        self._first, self._held = bits, bits.copy()
         # The commonest first: hiding them may hide their supersets, and settles what is lost.
         self.targets = sorted(
             set(targets), key=lambda t: (-self.count(t.items), len(t.items), t.left, t.right)
@@ -41,7 +40,7 @@ class Index:
     def copy(self) -> Self:
         twin = copy(self)
         twin.lengths = self.lengths.copy()
-        twin._held = {item: bits.copy() for item, bits in self._held.items()}
+        twin._held = self._held.copy()
         return twin
 
     def rows(self, items: Iterable[int]) -> Counts:
@@ -107,15 +106,12 @@ class Index:
 
     def removed(self) -> Counts:
         """The places in `data.items` of the entries that are gone."""
-        lost = np.stack([first & ~self._held[item] for item, first in self._first.items()])
-        slots = np.searchsorted(self.items, self.data.items[self._entries])
-        gone = lost.view(np.uint8)[slots, self._rows >> 3] >> (self._rows & 7) & 1
-        return self._entries.compress(gone)
+        return self._entries.compress(self._gone(self._entries, self._rows))
 
     def added(self) -> dict[int, Counts]:
         """For each item that some rows gained, those rows."""
-        gained = {item: held & ~self._first[item] for item, held in self._held.items()}
-        return {item: _set_bits(bits) for item, bits in gained.items() if bits.any()}
+        gained = zip(self.items.tolist(), self._held & ~self._first, strict=True)
+        return {item: _set_bits(bits) for item, bits in gained if bits.any()}
 
     def entries_in(self, rows: Array) -> tuple[Counts, Counts]:
         """The entries that these rows had and still have, and for each its place in `rows`."""
@@ -123,21 +119,23 @@ class Index:
         sizes = sizes - starts
         places = np.repeat(np.arange(len(rows)), sizes)
         entries = np.arange(len(places)) + (starts - np.cumsum(sizes) + sizes)[places]
-        kept, items = np.ones(len(entries), np.bool_), self.data.items[entries]
-        changed = (self.lengths[rows] != sizes)[places]
-        for item in np.intersect1d(items[changed], self.items).tolist():
-            here = np.flatnonzero(changed & (items == item))
-            kept[here] = self.hold([item], rows[places[here]])
+        kept = ~self._gone(entries, rows[places])
         return entries[kept], places[kept]
 
+    def _gone(self, entries: Array, rows: Array) -> Flags:
+        """Which of these entries, each in its row, have been removed."""
+        slots = self._slots[self.data.items[entries]]
+        held = self._held.view(np.uint8)[slots, rows >> 3] >> (rows & 7) & 1
+        gone: Flags = (slots >= 0) & (held == 0)
+        return gone
+
     def _bitmap(self, items: Iterable[int]) -> Words:
-        common: Words = reduce(np.bitwise_and, (self._held[item] for item in items))
+        common: Words = reduce(np.bitwise_and, (self._held[self._slots[i]] for i in items))
         return common
 
     def _flip(self, item: int, rows: Array, growth: int) -> None:
-        np.bitwise_xor.at(
-            self._held[item].view(np.uint8), rows >> 3, (1 << (rows & 7)).astype(np.uint8)
-        )
+        held = self._held[self._slots[item]].view(np.uint8)
+        np.bitwise_xor.at(held, rows >> 3, (1 << (rows & 7)).astype(np.uint8))
         self.lengths[rows] += growth
         self._emptied += int((self.lengths[rows] == 0).sum())
 
