@@ -12,6 +12,7 @@ from ppdm_mpc.arrays import Array, Counts, Flags, Words
 from ppdm_mpc.data.transactions import Transactions
 from ppdm_mpc.hiding.sensitive import Target
 from ppdm_mpc.job import Job
+from ppdm_mpc.ragged import entries_of
 
 _MOST_SERVED = 32  # targets looked at for a removal that serves several
 
@@ -115,10 +116,7 @@ class Index:
 
     def entries_in(self, rows: Array) -> tuple[Counts, Counts]:
         """The entries that these rows had and still have, and for each its place in `rows`."""
-        starts, sizes = self.data.offsets[rows], self.data.offsets[rows + 1]
-        sizes = sizes - starts
-        places = np.repeat(np.arange(len(rows)), sizes)
-        entries = np.arange(len(places)) + (starts - np.cumsum(sizes) + sizes)[places]
+        entries, places = entries_of(self.data.offsets, rows)
         kept = ~self._gone(entries, rows[places])
         return entries[kept], places[kept]
 

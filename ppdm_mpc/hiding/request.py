@@ -1,7 +1,6 @@
 """How to hide: the options that `ppdm hide` has besides the thresholds and the data options."""
 
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from fractions import Fraction
 from math import ceil
 from typing import Annotated, Any
@@ -10,6 +9,7 @@ from ppdm_mpc.data.dataset import Dataset
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.job import Job
 from ppdm_mpc.options import Option, choice, exact, options_of, whole
+from ppdm_mpc.wording import did_you_mean
 
 METHODS = (
     *("border", "exact", "isl", "dsr", "blocking"),
@@ -55,7 +55,6 @@ def sort_options(options: dict[str, Any]) -> list[dict[str, Any]]:
     groups = [list(options_of(Request)), list(JOB_OPTIONS), list(options_of(Dataset))]
     known = [name for group in groups for name in group]
     for name in (name for name in options if name not in known):
-        near = get_close_matches(name, known, 1)
-        remedy = f"Did you mean {near[0]}?" if near else "`ppdm hide --help` lists them."
+        remedy = did_you_mean(name, known, "`ppdm hide --help` lists them.")
         raise InputError(f"Hiding has no option {name}. {remedy}")
     return [{n: options[n] for n in group if options.get(n) is not None} for group in groups]

@@ -10,7 +10,7 @@ import numpy as np
 from ppdm_mpc.data.attributes import Edges
 from ppdm_mpc.data.read import read
 from ppdm_mpc.data.table import Table
-from ppdm_mpc.data.transactions import Transactions, fold
+from ppdm_mpc.data.transactions import Transactions, name_key
 from ppdm_mpc.errors import InputError
 from ppdm_mpc.hiding import blocking
 from ppdm_mpc.hiding.border import border
@@ -39,7 +39,7 @@ def sanitise(
 ) -> Run:
     goal, priced, edits = request.lowered(job), bool(job.min_utility), Edits(table)
     data = table.transactions(utilities=priced)
-    key = str if data.exact_case else fold
+    key = name_key(data.exact_case)
     targets = targets_of(sensitive, data.names, key, table.forms[0].name)
     before = _mined(data, job)
     index = WorthIndex(data, targets, goal, edits.lots()) if priced else Index(data, targets, goal)
