@@ -17,7 +17,10 @@ _DTYPES = {
 
 
 def encode(value: object) -> bytes:
-    """Encode builtins, dataclasses, structs, fractions and numeric arrays."""
+    """Encode builtins, dataclasses, structs, fractions and numeric arrays.
+
+    The length depends on the values, so this is not for secrets whose length a peer would see.
+    """
     return msgspec.msgpack.encode(value, enc_hook=_flatten)
 
 
@@ -33,20 +36,28 @@ def _flatten(value: object) -> object:
     if isinstance(value, Fraction):
         return str(value.numerator), str(value.denominator)  # they may pass 64 bits
     if isinstance(value, np.ndarray):
-        layout = (value.dtype.str, value.shape, value.ravel().data.cast("B"))
+        stored = value.astype(_narrowest(value), copy=False).ravel()
+        layout = (value.dtype.str, stored.dtype.str, value.shape, stored.data.cast("B"))
         return msgspec.msgpack.Ext(_ARRAY, msgspec.msgpack.encode(layout))
     if isinstance(value, np.generic):
         return value.item()
     raise NotImplementedError(type(value).__name__)
 
 
+def _narrowest(values: np.ndarray[Any, Any]) -> np.dtype[Any]:
+    """Counts and indices seldom need their whole type, and a result has millions of them."""
+    if values.dtype.kind != "i" or not values.size or values.min() < 0:
+        return values.dtype
+    return np.min_scalar_type(values.max())
+
+
 def _array(code: int, payload: memoryview) -> object:
-    dtype, shape, content = msgspec.msgpack.decode(
-        payload, type=tuple[str, tuple[int, ...], bytearray]
+    dtype, stored, shape, content = msgspec.msgpack.decode(
+        payload, type=tuple[str, str, tuple[int, ...], memoryview]
     )
-    if code != _ARRAY or dtype not in _DTYPES:
+    if code != _ARRAY or not {dtype, stored} <= _DTYPES:
         raise ValueError("not a numeric array")
-    return np.frombuffer(content, dtype).reshape(shape)
+    return np.frombuffer(content, stored).reshape(shape).astype(dtype)
 
 
 def _restore(kind: Any, value: Any) -> object:

@@ -107,3 +107,9 @@ def test_lists_of_items_may_be_series_and_frames():
 def test_a_list_of_the_wrong_shape_is_refused(options):
     with pytest.raises(InputError, match="give"):
         Job.of(min_count=1, **options)
+
+
+@given(st.lists(st.integers(-(2**63), 2**63 - 1) | st.integers(0, 70_000)))
+def test_an_array_comes_back_with_its_values_and_its_type(values):
+    array = decode(encode(np.array(values, np.int64)), np.ndarray)
+    assert (array.tolist(), array.dtype) == (values, np.int64)

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -52,13 +53,17 @@ def _spelled(
     used = np.zeros(len(patterns), np.bool_)
     used[nodes] = True
     words = pl.Series(names, dtype=pl.String)
-    layers = [pl.Series(dtype=pl.List(pl.String))]
-    for matrix, here in zip(patterns.matrices, np.split(used, patterns.starts)[2:], strict=False):
-        if here.any():
-            items = matrix if here.all() else matrix.compress(here, axis=0)
-            flat = words[items.ravel().view(np.uint32)]  # four times as fast as `gather`
-            layers.append(flat.reshape(items.shape).arr.to_list())
-    distinct = finish(pl.concat(layers, rechunk=False))
+
+    def spell(matrix: Array, here: Flags) -> pl.Series:
+        if not here.any():
+            return pl.Series(dtype=pl.List(pl.String))
+        items = matrix if here.all() else matrix.compress(here, axis=0)
+        flat = words[items.ravel().view(np.uint32)]  # four times as fast as `gather`
+        return flat.reshape(items.shape).arr.to_list()
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:  # the time goes into fresh pages
+        layers = list(pool.map(spell, patterns.matrices, np.split(used, patterns.starts)[2:]))
+    distinct = finish(pl.concat([pl.Series(dtype=pl.List(pl.String)), *layers], rechunk=False))
     if np.all(nodes[1:] > nodes[:-1]):
         return distinct
     return distinct.rechunk()[(np.cumsum(used, dtype=np.uint32) - 1).take(nodes)]
