@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The benchmarks need the folder with the SPU peer: spu_apriori.py and its requirements.txt.
+export PPDM_PEERS ?= ../shared/peers
 # The tests start hundreds of processes, and each would compile the sources anew.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -43,5 +45,5 @@ $(BIN)/python:
 
 .peers/spu/installed:
 	$(PYTHON) -m venv .peers/spu
-	.peers/spu/bin/python -m pip install --quiet --requirement ../shared/peers/requirements.txt
+	.peers/spu/bin/python -m pip install --quiet --requirement $(PPDM_PEERS)/requirements.txt
 	touch $@

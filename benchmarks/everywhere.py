@@ -1,4 +1,4 @@
-"""As above, on every basket file at its hard threshold, and on seeded Quest-style data that the
+"""Timed as in the section above, but the best of three runs, on every basket file at its hard threshold, and on seeded Quest-style data that the
 code was not tuned to. An input with over a hundred candidates for each result stands outside the
 mean, since each candidate must pass through the secret threshold."""
 

@@ -13,7 +13,7 @@ from typing import Any
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("PPDM_DATA", ROOT.parent / "shared" / "data"))
-SPU_SCRIPT = Path(os.environ.get("PPDM_SPU_SCRIPT", DATA.parent / "peers" / "spu_apriori.py"))
+SPU_SCRIPT = Path(os.environ.get("PPDM_PEERS", DATA.parent / "peers"), "spu_apriori.py")
 SPU_PYTHON = ROOT / ".peers" / "spu" / "bin" / "python"
 
 
