@@ -1,6 +1,7 @@
-"""Timed as in the section above, but the best of three runs, on every basket file at its hard threshold, and on seeded Quest-style data that the
-code was not tuned to. An input with over a hundred candidates for each result stands outside the
-mean, since each candidate must pass through the secret threshold."""
+"""Timed as in the section above, but the best of three runs, on every basket file at its hard
+threshold, and on seeded Quest-style data that the code was not tuned to. An input with over a
+hundred candidates for each result stands outside the mean, since each candidate must pass through
+the secret threshold."""
 
 from benchmarks import inputs, peers
 from benchmarks.horizontal import secure
