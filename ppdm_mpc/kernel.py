@@ -26,7 +26,11 @@ as_int: Callable[[Any], Any] = numba.int64
 
 def kernel(function: F) -> F:
     """Compile on first use, without the GIL, and keep the machine code on disk."""
-    dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:  # no folder can be written, so each process compiles for itself
+        return cast(F, dispatcher)
     compile_alone = dispatcher.compile
 
     def compile_once(signature: Any) -> Any:
@@ -50,7 +54,7 @@ def kernel(function: F) -> F:
 def load_kernels(module: ModuleType) -> None:
     """Load each version of the module's kernels that is on the disk."""
     for dispatcher in vars(module).values():
-        if hasattr(dispatcher, "py_func"):
+        if hasattr(dispatcher, "py_func") and dispatcher.stats.cache_path:
             for signature, *_ in dispatcher._cache._cache_file._load_index():
                 dispatcher.compile(signature)
 
