@@ -48,7 +48,7 @@ def _narrowest(values: np.ndarray[Any, Any]) -> np.dtype[Any]:
     """Counts and indices seldom need their whole type, and a result has millions of them."""
     if values.dtype.kind != "i" or not values.size or values.min() < 0:
         return values.dtype
-    return np.min_scalar_type(values.max())
+    return np.min_scalar_type(int(values.max()))
 
 
 def _array(code: int, payload: memoryview) -> object:
