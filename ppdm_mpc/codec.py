@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
+from ppdm_mpc.arrays import Array
 from ppdm_mpc.errors import PeerError
 
 T = TypeVar("T")
@@ -44,11 +45,11 @@ def _flatten(value: object) -> object:
     raise NotImplementedError(type(value).__name__)
 
 
-def _narrowest(values: np.ndarray[Any, Any]) -> np.dtype[Any]:
+def _narrowest(values: Array) -> np.dtype[Any]:
     """Counts and indices seldom need their whole type, and a result has millions of them."""
     if values.dtype.kind != "i" or not values.size or values.min() < 0:
         return values.dtype
-    return np.min_scalar_type(int(values.max()))
+    return np.min_scalar_type(values.max())
 
 
 def _array(code: int, payload: memoryview) -> object:
