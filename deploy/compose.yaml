@@ -5,7 +5,6 @@
 #   docker compose -f deploy/compose.yaml up --build --detach
 #   docker compose -f deploy/compose.yaml logs --follow analyst
 #   docker compose -f deploy/compose.yaml cp analyst:/var/lib/ppdm/result .
-name: ppdm
 
 x-container: &container
   image: ppdm:0.1.0
